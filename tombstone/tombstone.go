@@ -1,0 +1,85 @@
+// Package tombstone builds, reads and writes the record of a crash.
+//
+// One type has two sizes: the full tombstone, and the line, which holds only
+// the flat fields. Every later release reads what an earlier one stored.
+package tombstone
+
+import (
+	"time"
+
+	"github.com/fatal-guard/fatal-guard/tombstone/trace"
+)
+
+// SchemaVersion is the version of the format that this package writes.
+const SchemaVersion = 1
+
+// Cause says how a command came to fail.
+type Cause string
+
+// The causes of a crash.
+const (
+	CauseExit    Cause = "exit"    // a non-zero exit status
+	CauseSignal  Cause = "signal"  // death by a signal
+	CauseOOM     Cause = "oom"     // killed by the kernel for lack of memory
+	CauseTimeout Cause = "timeout" // ended at its time limit
+	CauseStall   Cause = "stall"   // ended for being silent too long
+	CauseStart   Cause = "start"   // never started
+)
+
+// Tombstone is the record of one crash. Its text is cleaned and redacted.
+type Tombstone struct {
+	SchemaVersion int       `json:"schemaVersion"`
+	ID            string    `json:"id"`     // unique, sorts by time
+	Reason        string    `json:"reason"` // process_crash or killed_by_SIGxxx
+	Cause         Cause     `json:"cause"`
+	Timestamp     time.Time `json:"timestamp"` // the end of the run, in UTC
+	PID           int       `json:"pid"`       // 0 if the command never started
+	ElapsedS      float64   `json:"elapsed_s"`
+	ExitCode      int       `json:"exit_code"` // as a shell shows it for the wrapper
+	Signal        Signal    `json:"signal"`
+	ErrorName     string    `json:"errorName"`
+	Message       string    `json:"message"`
+	Location      string    `json:"location"`
+	Fingerprint   string    `json:"fingerprint"`
+	Runtime       string    `json:"runtime"`
+	Command       string    `json:"command"`      // shell-quoted
+	Snippet       string    `json:"snippet"`      // the error with its first frames
+	StackSnippet  string    `json:"stackSnippet"` // the end of the output
+	Host          string    `json:"host"`
+	NodeID        string    `json:"node_id"`
+	PeakRSSMB     float64   `json:"peak_rss_mb"`
+
+	// The rest is absent from the line.
+
+	Argv      []string       `json:"argv,omitempty"`
+	Cwd       string         `json:"cwd,omitempty"`
+	Frames    []trace.Frame  `json:"frames,omitzero"`
+	Causes    []trace.Cause  `json:"causes,omitzero"`
+	Grouping  trace.Grouping `json:"grouping,omitzero"`
+	Output    *Output        `json:"output,omitempty"`
+	Resources *Resources     `json:"resources,omitempty"`
+	Context   *Context       `json:"context,omitempty"`
+}
+
+// Output holds the end of each stream that was recorded.
+type Output struct {
+	Stderr   *Tail `json:"stderr,omitempty"`
+	Stdout   *Tail `json:"stdout,omitempty"`   // only a failure report found in it
+	Combined *Tail `json:"combined,omitempty"` // when both went to one place
+}
+
+// Tail is the end of one stream, without escapes or overwritten progress lines.
+type Tail struct {
+	Text      string `json:"text"`
+	Truncated bool   `json:"truncated"` // earlier output was left out
+}
+
+// Context says where the command ran.
+type Context struct {
+	WrapperVersion string `json:"wrapper_version"`
+	OS             string `json:"os"`
+	Arch           string `json:"arch"`
+	GitCommit      string `json:"git_commit,omitempty"`
+	CIJobURL       string `json:"ci_job_url,omitempty"`
+	Restart        int    `json:"restart"` // 0 for the first run
+}
