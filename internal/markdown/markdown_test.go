@@ -1,0 +1,23 @@
+package markdown
+
+import "testing"
+
+func TestQuoting(t *testing.T) {
+	for _, c := range []struct{ name, got, want string }{
+		{"plain fence", Fence("text", "a\r\n\x1b[1mb\n"), "```text\na\nb\n```"},
+		{"closing fence", Fence("", "a\n```\nb"), "````\na\n| ```\nb\n````"},
+		{"carets keep their column", Fence("", "  f(x)\n  ~~~^"), "```\n  f(x)\n| ~~~^\n```"},
+		{"heading", Fence("", "## Solution\n#0 main"), "```\n| ## Solution\n#0 main\n```"},
+		{"span", Code("a\nb"), "`a b`"},
+		{"span with backticks", Code("`a``"), "``` `a`` ```"},
+		{"empty span", Code(" "), ""},
+		{"markup", Escape("<b>*a*</b> [x](y) | &lt;"), `\<b\>\*a\*\</b\> \[x\](y) \| \&lt;`},
+		{"new block", Escape("a\n# b"), `a \# b`},
+		{"list", Escape("- a-b"), `\- a-b`},
+		{"numbered list", Escape("12. a."), `12\. a.`},
+	} {
+		if c.got != c.want {
+			t.Errorf("%s: got %q, want %q", c.name, c.got, c.want)
+		}
+	}
+}
