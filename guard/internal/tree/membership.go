@@ -1,0 +1,134 @@
+package tree
+
+import (
+	"bytes"
+	"slices"
+	"time"
+)
+
+// startSlack is the longest that the command may have run before New was called.
+const startSlack = time.Minute
+
+// age places a process's start in relation to the call of New.
+type age int
+
+const (
+	beforeRun   age = iota // too old to descend from the command
+	aroundStart            // about as old as the command, or unknown
+	duringRun
+)
+
+// ageOf compares a start with the time of New, both on the system's clock.
+func ageOf(start, created int64) age {
+	switch {
+	case start > created:
+		return duringRun
+	case start < created-int64(startSlack):
+		return beforeRun
+	}
+	return aroundStart
+}
+
+// mark is what a process's environment says about the run.
+type mark int
+
+const (
+	unmarked mark = iota // or unreadable
+	cleared              // it has no variables at all
+	marked
+)
+
+// markIn looks for the run's id in NUL-separated variables.
+func markIn(environment []byte, runID string) mark {
+	if len(environment) == 0 {
+		return cleared
+	}
+	for variable := range bytes.SplitSeq(environment, []byte{0}) {
+		ids, ok := bytes.CutPrefix(variable, []byte(RunVariable+"="))
+		if !ok || runID == "" {
+			continue
+		}
+		for id := range bytes.SplitSeq(ids, []byte{','}) {
+			if string(id) == runID {
+				return marked
+			}
+		}
+	}
+	return unmarked
+}
+
+// admit makes members of the unknown processes that are ours.
+func (t *Tree) admit() {
+	slices.SortFunc(t.unknown, byAge)
+	t.admitIf(func(m Member) bool { return t.isRoot(m) || t.hasMemberParent(m) || t.isOurOrphan(m) })
+	for t.admitIf(func(m Member) bool { return t.hasMemberParent(m) || t.inMemberSession(m) }) {
+		continue // each new member may vouch for more
+	}
+}
+
+func (t *Tree) admitIf(ours func(Member) bool) (admitted bool) {
+	t.unknown = slices.DeleteFunc(t.unknown, func(m Member) bool {
+		if !ours(m) {
+			return false
+		}
+		t.members[m.PID], admitted = m, true
+		return true
+	})
+	return admitted
+}
+
+func (t *Tree) isHelper(pid int) bool {
+	return t.scope.Helper != nil && t.scope.Helper(pid)
+}
+
+func (t *Tree) isWrapper(pid int) bool {
+	return pid == t.system.self || t.isHelper(pid)
+}
+
+// isRoot tells the command from a later process with its pid.
+func (t *Tree) isRoot(m Member) bool {
+	if m.PID != t.scope.Root || t.system.age(m) != aroundStart {
+		return false
+	}
+	first := !t.rootSeen
+	t.rootSeen = true
+	return t.isWrapper(m.PPID) || m.PPID == unknownParent && first
+}
+
+// unknownParent is the PPID of a process whose parent the system will not name.
+const unknownParent = -1
+
+func (t *Tree) hasMemberParent(m Member) bool {
+	parent, ok := t.members[m.PPID]
+	return ok && parent.Start <= m.Start
+}
+
+// inMemberSession relies on a session being entered only by inheritance: one
+// that is not ours and holds a member was founded within the run.
+func (t *Tree) inMemberSession(m Member) bool {
+	if m.session == 0 || m.session == t.system.session {
+		return false
+	}
+	for _, member := range t.members {
+		if member.session == m.session {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *Tree) isOurOrphan(m Member) bool {
+	if !t.isWrapper(m.PPID) {
+		// A server that runs a job with its client's environment, as tmux and
+		// Docker can, has not thereby given the job to us.
+		return t.system.mayAdopt(m.PPID) && t.system.mark(m.PID, t.scope.RunID) == marked
+	}
+	adopted := t.scope.Reaper && (t.system.age(m) == duringRun || m.PID > t.scope.Root)
+	// PID 1 also adopts the orphans of processes that entered the container.
+	// Those have a session and an environment from outside.
+	if adopted && (t.system.self != 1 || t.system.blind || m.session != 0 && m.session == t.system.session) {
+		return true
+	}
+	found := t.system.mark(m.PID, t.scope.RunID)
+	return found == marked || found == cleared && adopted
+}

@@ -1,0 +1,57 @@
+//go:build !linux
+
+package usage
+
+import (
+	"context"
+	"time"
+
+	"github.com/shirou/gopsutil/v3/process"
+
+	"github.com/fatal-guard/fatal-guard/tombstone"
+)
+
+// changesAreKnown says that a tree.Member changes whenever its process has run.
+const changesAreKnown = false
+
+// measureRest adds what neither the tree nor the memory figures give.
+func measureRest(ctx context.Context, p *process.Process, r *reading) {
+	if times, err := p.TimesWithContext(ctx); err == nil {
+		r.CPU = time.Duration((times.User + times.System) * float64(time.Second))
+	}
+	if n, err := p.NumThreadsWithContext(ctx); err == nil {
+		r.Threads = int(n)
+	}
+}
+
+func commandMaxRSS(maxRSS int64) int64 { return maxRSS }
+
+// inspect learns the state alone: these systems do not say what a process waits in.
+func inspect(processes []reading) []suspect {
+	suspects := make([]suspect, len(processes))
+	for i, r := range processes {
+		suspects[i].reading = r
+		states, _ := (&process.Process{Pid: int32(r.PID)}).Status()
+		if len(states) == 0 {
+			continue
+		}
+		switch states[0] {
+		case process.Running:
+			suspects[i].State = 'R'
+		case process.Sleep, process.Idle:
+			suspects[i].State = 'S'
+		case process.Blocked, process.Wait:
+			suspects[i].State = 'D'
+		case process.Stop:
+			suspects[i].State = 'T'
+		}
+	}
+	return suspects
+}
+
+// memoryWatch finds nothing: only Linux keeps evidence of kills for memory.
+type memoryWatch struct{}
+
+func (memoryWatch) observe(*snapshot) {}
+
+func (memoryWatch) explain(int, time.Duration, End) (limit int64, oom *tombstone.OOM) { return 0, nil }

@@ -1,0 +1,120 @@
+package usage
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/fatal-guard/fatal-guard/tombstone"
+)
+
+const (
+	// largestKept is how many processes a crash's record lists.
+	largestKept = 10
+	// filesMatterFor is how long a full descriptor table may explain a crash.
+	filesMatterFor = 10 * time.Second
+)
+
+// record is what is kept of the snapshots.
+type record struct {
+	series  series
+	peak    int64
+	last    time.Duration
+	largest []reading // of the last snapshot, with the command itself
+	// departed is the largest process that has ended: often the one that crashed.
+	departed    reading
+	outOfFiles  reading
+	filesFullAt time.Duration
+}
+
+func (r *record) add(now *snapshot, root int) {
+	if len(now.processes) == 0 {
+		return // the run is over, and the snapshot before says more
+	}
+	r.series.add(point{now.at, now.cpu, now.rss, now.threads, now.files, len(now.processes)})
+	r.peak, r.last = max(r.peak, now.rss), now.at
+	for _, gone := range now.ended {
+		if gone.peak >= r.departed.peak {
+			r.departed = gone
+		}
+	}
+	r.largest = r.largest[:0]
+	for _, p := range now.processes {
+		if atFileLimit(p) {
+			r.outOfFiles, r.filesFullAt = p, now.at
+		}
+		at := slices.IndexFunc(r.largest, func(kept reading) bool {
+			return p.PID == root || kept.PID != root && p.rss > kept.rss
+		})
+		if at < 0 {
+			at = len(r.largest)
+		}
+		if at < largestKept {
+			r.largest = slices.Insert(r.largest[:min(len(r.largest), largestKept-1)], at, p)
+		}
+	}
+}
+
+// atFileLimit leaves room for the few descriptors that a failed call gives back.
+func atFileLimit(p reading) bool {
+	return p.fileLimit > 0 && p.files >= p.fileLimit-max(p.fileLimit/50, 1)
+}
+
+// processes lists the largest processes, largest first.
+func (r *record) processes() []tombstone.Process {
+	list := make([]tombstone.Process, 0, len(r.largest)+1)
+	outgrown := r.departed.peak > 0
+	for _, p := range r.largest {
+		list = append(list, p.describe())
+		outgrown = outgrown && r.departed.peak > p.rss
+	}
+	if outgrown {
+		gone := r.departed.describe()
+		gone.RSSMB, gone.State = megabytes(r.departed.peak), ""
+		list = append(list, gone)
+	}
+	slices.SortStableFunc(list, func(a, b tombstone.Process) int { return cmp.Compare(b.RSSMB, a.RSSMB) })
+	return list
+}
+
+func (r *record) exhausted() []tombstone.Exhaustion {
+	p := r.outOfFiles
+	if p.PID == 0 || r.last-r.filesFullAt > filesMatterFor {
+		return nil
+	}
+	return []tombstone.Exhaustion{{
+		Resource: "open_files",
+		Detail:   fmt.Sprintf("%s had %d files open, with a limit of %d", p.label(), p.files, p.fileLimit),
+	}}
+}
+
+// label names the process in a sentence.
+func (r reading) label() string { return fmt.Sprintf("%s (pid %d)", r.Name(), r.PID) }
+
+func (r reading) describe() tombstone.Process {
+	return tombstone.Process{
+		PID:        r.PID,
+		PPID:       r.PPID,
+		Command:    r.command,
+		RSSMB:      megabytes(r.rss),
+		CPUPercent: r.cpu,
+		State:      stateName(r.State),
+	}
+}
+
+func stateName(state byte) string {
+	switch state {
+	case 'R':
+		return "running"
+	case 'S', 'I':
+		return "sleeping"
+	case 'D':
+		return "blocked"
+	case 'T', 't':
+		return "stopped"
+	case 'Z':
+		return "zombie"
+	}
+	return ""
+}

@@ -1,0 +1,161 @@
+package usage
+
+import (
+	"context"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/shirou/gopsutil/v3/common"
+	"github.com/shirou/gopsutil/v3/process"
+
+	"github.com/fatal-guard/fatal-guard/guard/internal/tree"
+)
+
+const (
+	// maxCommand bounds what is kept of each command line, in bytes.
+	maxCommand = 2048
+	// rereadIdle is how often a process that has not run is measured anyway:
+	// the kernel may have paged it out.
+	rereadIdle = time.Minute
+	// Memory is growing when it rises by a twentieth, and by this much, between samples.
+	leastGrowth = 2 << 20
+)
+
+// reading is what was last measured of one process.
+type reading struct {
+	tree.Member
+	command   string
+	rss       int64
+	peak      int64
+	files     int
+	fileLimit int     // 0 when unknown
+	cpu       float64 // percent of a core since the sample before, its children's included
+	measured  time.Duration
+	times     int // how often it was measured
+}
+
+// snapshot is the tree at one moment. It is valid until the next is taken.
+type snapshot struct {
+	at        time.Duration // since the start
+	processes []reading     // oldest first
+	ended     []reading     // those of the snapshot before that are gone
+	rss       int64
+	threads   int
+	files     int
+	cpu       time.Duration // used by the tree since the start
+	busy      bool          // something ran since the snapshot before
+	growing   bool
+}
+
+// sampler takes snapshots, measuring only the processes that have run.
+type sampler struct {
+	tree        *tree.Tree
+	members     []tree.Member
+	now, before snapshot
+	index       map[int]int // pid to position in before.processes
+	ctx         context.Context
+}
+
+func (s *sampler) poll() []tree.Member {
+	s.members = s.tree.Poll(s.members[:0])
+	return s.members
+}
+
+func (s *sampler) take(at time.Duration, members []tree.Member) *snapshot {
+	if s.index == nil {
+		s.index = make(map[int]int)
+		// Monitoring agents set HOST_PROC to the host's /proc, whose pids are not ours.
+		s.ctx = context.WithValue(context.Background(), common.EnvKey, common.EnvMap{common.HostProcEnvKey: "/proc"})
+	}
+	s.before, s.now = s.now, snapshot{at: at, processes: s.before.processes[:0], ended: s.before.ended[:0]}
+	now, before := &s.now, &s.before
+	for i := range before.processes {
+		s.index[before.processes[i].PID] = i
+	}
+
+	interval := at - before.at
+	var own, withChildren time.Duration
+	for _, m := range members {
+		var old reading
+		if i, ok := s.index[m.PID]; ok && before.processes[i].Start == m.Start {
+			old = before.processes[i]
+			delete(s.index, m.PID)
+		}
+		r := old
+		if m != old.Member || !changesAreKnown || at-old.measured > rereadIdle {
+			r = s.measure(m, old, at)
+		}
+		used, byChildren := max(r.CPU-old.CPU, 0), max(r.ChildCPU-old.ChildCPU, 0)
+		r.cpu = percent(used+min(byChildren, max(interval-used, 0)), interval)
+		own += used
+		withChildren += used + byChildren
+		now.rss += r.rss
+		now.threads += r.Threads
+		now.files += r.files
+		now.processes = append(now.processes, r)
+	}
+	for _, i := range s.index {
+		gone := before.processes[i]
+		now.ended = append(now.ended, gone)
+		// Its parent's count now includes what we had already counted.
+		withChildren -= gone.CPU + gone.ChildCPU
+	}
+	clear(s.index)
+
+	// Children that came and went between samples show only in their parents' counts.
+	now.cpu = before.cpu + min(max(own, withChildren), interval*time.Duration(runtime.NumCPU()))
+	now.busy = own > 0 || len(now.ended) > 0
+	now.growing = now.rss-before.rss > max(before.rss/20, leastGrowth) || nearsFileLimit(now, before)
+	return now
+}
+
+// nearsFileLimit reports whether descriptors are being opened so fast that a
+// slower pace could miss the limit being reached.
+func nearsFileLimit(now, before *snapshot) bool {
+	opened := now.files - before.files
+	for i := range now.processes {
+		if r := &now.processes[i]; opened > 0 && r.fileLimit > 0 && r.files+20*opened >= r.fileLimit {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *sampler) measure(m tree.Member, old reading, at time.Duration) reading {
+	r := old
+	r.Member, r.measured = m, at
+	r.times++
+	p := &process.Process{Pid: int32(m.PID)}
+	// A process that is ending has given up its memory and descriptors. What it
+	// had before says more.
+	if memory, err := p.MemoryInfoWithContext(s.ctx); err == nil && memory.RSS > 0 {
+		r.rss = int64(memory.RSS)
+		r.peak = max(r.peak, r.rss)
+		measureRest(s.ctx, p, &r)
+	}
+	// Most programs that exec or retitle themselves do so early.
+	if powerOfTwo := r.times&(r.times-1) == 0; powerOfTwo || m.Name() != old.Name() {
+		s.readCommand(&r)
+	}
+	return r
+}
+
+func (s *sampler) readCommand(r *reading) {
+	argv, _ := (&process.Process{Pid: int32(r.PID)}).CmdlineSliceWithContext(s.ctx)
+	if command := commandLine(argv); command != "" {
+		r.command = command
+	} else if r.command == "" {
+		r.command = r.Name()
+	}
+}
+
+// commandLine joins arguments. It cuts a long line between words, because half
+// a secret could no longer be recognised and removed.
+func commandLine(argv []string) string {
+	line := strings.TrimSpace(strings.Join(argv, " "))
+	if len(line) <= maxCommand {
+		return line
+	}
+	return line[:strings.LastIndexAny(line[:maxCommand], " \n")+1] + "…"
+}
