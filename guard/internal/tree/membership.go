@@ -34,17 +34,20 @@ type mark int
 
 const (
 	unmarked mark = iota // or unreadable
-	cleared              // it has no variables at all
+	cleared              // not even PATH is left, which a process from outside would have
 	marked
 )
 
 // markIn looks for the run's id in NUL-separated variables.
 func markIn(environment []byte, runID string) mark {
-	if len(environment) == 0 {
-		return cleared
-	}
-	for variable := range bytes.SplitSeq(environment, []byte{0}) {
-		ids, ok := bytes.CutPrefix(variable, []byte(RunVariable+"="))
+	found := cleared
+	for variable := range bytes.SplitAfterSeq(environment, []byte{0}) {
+		// Servers that retitle themselves write over their variables.
+		overwritten := len(variable) > 0 && !bytes.ContainsRune(variable, '=')
+		if overwritten || bytes.HasPrefix(variable, []byte("PATH=")) {
+			found = unmarked
+		}
+		ids, ok := bytes.CutPrefix(bytes.TrimSuffix(variable, []byte{0}), []byte(RunVariable+"="))
 		if !ok || runID == "" {
 			continue
 		}
@@ -54,7 +57,7 @@ func markIn(environment []byte, runID string) mark {
 			}
 		}
 	}
-	return unmarked
+	return found
 }
 
 // admit makes members of the unknown processes that are ours.

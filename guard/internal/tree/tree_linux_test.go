@@ -353,11 +353,13 @@ func TestParseStat(t *testing.T) {
 
 func TestMarkNeedsTheWholeID(t *testing.T) {
 	for environment, want := range map[string]mark{
-		"":                                  cleared,
-		"A=b\x00FATAL_GUARD_RUN=x,run1\x00": marked,
-		"FATAL_GUARD_RUN=run1,inner":        marked,
-		"FATAL_GUARD_RUN=run12\x00":         unmarked,
-		"OLD_FATAL_GUARD_RUN=run1\x00":      unmarked,
+		"":                                       cleared,
+		"A=b\x00FATAL_GUARD_RUN=x,run1\x00":      marked,
+		"FATAL_GUARD_RUN=run1,inner":             marked,
+		"PWD=/\x00SHLVL=1\x00":                   cleared,
+		"nginx: master\x00\x00":                  unmarked,
+		"PATH=/\x00FATAL_GUARD_RUN=run12\x00":    unmarked,
+		"PATH=/\x00OLD_FATAL_GUARD_RUN=run1\x00": unmarked,
 	} {
 		if got := markIn([]byte(environment), "run1"); got != want {
 			t.Errorf("%q: got %v, want %v", environment, got, want)
