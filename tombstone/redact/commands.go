@@ -1,0 +1,159 @@
+package redact
+
+import "strings"
+
+// tool is a program that takes a secret after a flag whose name does not say so.
+type tool struct {
+	program string // the start of its name: mysql also stands for mysqldump
+	after   string // a word that must come first, such as login
+	flags   string // a list for [in]
+	form    form
+}
+
+// form is how a flag holds its secret.
+type form int
+
+const (
+	anyValue   form = iota // -p secret, -psecret or -p=secret
+	attached               // -psecret; -p alone asks for it
+	userColon              // -u user:secret
+	userSuffix             // -U user%secret
+	cookieJar              // -b name=secret, as opposed to a file
+	userSlash              // user/secret@database, with no flag
+	lastWord               // the command's last word, when the flag is there
+)
+
+// find reads the rest of the command that names the tool at position at. That
+// may be a real command line, a shell's trace or a list in an error message.
+func (t *tool) find(s *scanner, at int) int {
+	name := at + urlSafe.span(clip(s.text[at:], 32))
+	exact := name <= at+len(t.program)
+	if strings.HasPrefix(s.text[name:], ".exe") {
+		name += len(".exe")
+	}
+	if quote.has(byteAt(s.text, name)) {
+		name++
+	}
+	if urlSafe.has(byteAt(s.text, at-1)) || !oneOf(" ,\x00", byteAt(s.text, name)) || !exact && len(t.program) < 5 {
+		return at
+	}
+	active, wanted, last := t.after == "", false, value{}
+	for w, next := commandWord(s.text, name); next > name; w, next = commandWord(s.text, name) {
+		name = next
+		text := s.text[w.start:w.end]
+		switch flag, rest := t.cutFlag(text); {
+		case !active:
+			active = text == t.after
+		case t.form == lastWord:
+			wanted, last = wanted || strings.HasPrefix(text, "-") && strings.Contains(text, t.flags[2:3]), w
+		case wanted, t.form == userSlash:
+			t.addSecret(s, w)
+			wanted = false
+		case flag && rest != "":
+			w.start = w.end - len(rest)
+			t.addSecret(s, w)
+		case flag:
+			wanted = t.form != attached
+		case t.program == "sshpass" && !strings.HasPrefix(text, "-"):
+			return name // what follows is ssh's own -p
+		}
+	}
+	if wanted && t.form == lastWord {
+		t.addSecret(s, last)
+	}
+	return name
+}
+
+// cutFlag reports whether w starts with one of the tool's flags, and returns
+// the value joined to it.
+func (t *tool) cutFlag(w string) (found bool, rest string) {
+	name, rest, _ := strings.Cut(w, "=")
+	switch {
+	case in(t.flags, name):
+		return true, rest
+	case len(w) <= 2 || w[0] != '-' || w[1] == '-':
+		return false, ""
+	case in(t.flags, w[:2]):
+		// These tools have long flags with one dash, or none that clusters.
+		return t.program != "openssl", w[2:]
+	}
+	// curl -fsSu user:secret
+	return t.program == "curl" && letter.all(w[1:]) && in(t.flags, "-"+w[len(w)-1:]), ""
+}
+
+func (t *tool) addSecret(s *scanner, w value) {
+	if w.end-w.start > 1 && quote.has(s.text[w.start]) && s.text[w.end-1] == s.text[w.start] {
+		w.start, w.end = w.start+1, w.end-1
+	}
+	text := s.text[w.start:w.end]
+	secret, kind := text, kindPassword
+	switch t.form {
+	case userColon:
+		var user string
+		if user, secret, _ = strings.Cut(text, ":"); secret == "" && opaque(user) { // an API key as the user
+			s.add(w.start, w.start+len(user), kindToken)
+		}
+		if n := markerLen(text); n > 0 {
+			secret = strings.TrimPrefix(text[n:], ":")
+		}
+	case userSuffix:
+		_, secret, _ = strings.Cut(text, "%")
+	case userSlash:
+		if sign := strings.LastIndexByte(text, '@'); sign >= 0 {
+			w.end, text = w.start+sign, text[:sign]
+		}
+		_, secret, _ = strings.Cut(text, "/")
+	case cookieJar:
+		s.cookies(field{label: label{kind: kindCookie}}, w)
+		return
+	case anyValue, attached, lastWord:
+		if in(" env: file: fd: ", text[:min(colon.until(text)+1, len(text))]) || text == "stdin" || strings.HasPrefix(text, "--") {
+			return
+		}
+		secret = strings.TrimPrefix(text, "pass:")
+	}
+	if !isPlaceholder(secret) {
+		s.add(w.end-len(secret), w.end, kind)
+	}
+}
+
+// commandWord returns the word after position at and where to look for the
+// next, which is at itself when the command has ended.
+func commandWord(text string, at int) (w value, next int) {
+	if strings.HasPrefix(text[at:], argBreak) {
+		end := argumentEnd(text, at+1)
+		return value{at + 1, end, true}, end
+	}
+	start := at
+	if byteAt(text, start) == ',' {
+		start++
+	}
+	start = blank.skip(text, start)
+	if strings.HasPrefix(text[start:], "\\\n") {
+		start = blank.skip(text, start+2)
+	}
+	if start == at || oneOf("\n\x00|&;)]", byteAt(text, start)) {
+		return value{}, at
+	}
+	if quote.has(text[start]) {
+		w = quotedValue(text, start)
+		if quote.has(byteAt(text, w.end)) {
+			return w, w.end + 1
+		}
+		return w, w.end
+	}
+	end := start
+	for ; end < len(text) && !space.has(text[end]); end++ {
+		switch c := text[end]; {
+		case c == '\\' && byteAt(text, end+1) == ' ':
+			end++
+		case (quote.has(c) || oneOf(";)],", c)) && endsValue(text[end+1:]):
+			return value{start: start, end: end}, end
+		case quote.has(c): // -p'two words'
+			if inner := quotedValue(clip(text, end+lookAround), end); byteAt(text, inner.end) == c {
+				end = inner.end
+			}
+		}
+	}
+	return value{start: start, end: end}, end
+}

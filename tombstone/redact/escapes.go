@@ -1,0 +1,116 @@
+package redact
+
+import (
+	"sort"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// maxEscapeDepth is enough for JSON in JSON in a JSON log line.
+const maxEscapeDepth = 3
+
+// shellQuote is how a shell writes ' between single quotes.
+const shellQuote = `'\''`
+
+// scanEscapedLines scans again each line that has escapes, with one layer of
+// them undone. So no rule needs to know \", %3D or &quot;.
+func (s *scanner) scanEscapedLines(known *knownValues, depth int) {
+	offset := 0
+	for line := range strings.Lines(s.text) {
+		if decoded, shifts := unescape(line); shifts != nil {
+			for _, found := range scan(decoded, known, depth) {
+				s.add(offset+shifts.source(found.start), offset+shifts.source(found.end), found.kind)
+			}
+		}
+		offset += len(line)
+	}
+}
+
+// shifts holds the end of each escape, in the decoded text and in its source.
+type shifts []struct{ decoded, source int32 }
+
+func (list shifts) source(decoded int) int {
+	n := sort.Search(len(list), func(i int) bool { return int(list[i].decoded) > decoded })
+	if n == 0 {
+		return decoded
+	}
+	return decoded + int(list[n-1].source-list[n-1].decoded)
+}
+
+// unescape undoes backslash, percent and XML escapes. Its list is nil if there were none.
+func unescape(line string) (string, shifts) {
+	if strings.IndexByte(line, '\\') < 0 && strings.IndexByte(line, '%') < 0 && strings.IndexByte(line, '&') < 0 {
+		return line, nil
+	}
+	var decoded []byte
+	var list shifts
+	done := 0
+	for at := 0; at < len(line); at++ {
+		if c := line[at]; c != '\\' && c != '%' && c != '&' && c != '\'' {
+			continue
+		}
+		meaning, n := firstEscape(line[at:])
+		if n == 0 || meaning == argBreak {
+			continue
+		}
+		decoded = append(append(decoded, line[done:at]...), meaning...)
+		done = at + n
+		list = append(list, shifts{{int32(len(decoded)), int32(done)}}...)
+		at = done - 1
+	}
+	if list == nil {
+		return line, nil
+	}
+	return string(append(decoded, line[done:]...)), list
+}
+
+// firstEscape returns the meaning and length of the escape that starts s, if one does.
+func firstEscape(s string) (meaning string, n int) {
+	switch s[0] {
+	case '%':
+		if len(s) >= 3 && isHex(s[1:3]) {
+			c, _ := strconv.ParseUint(s[1:3], 16, 8)
+			return string([]byte{byte(c)}), 3
+		}
+	case '\'':
+		if strings.HasPrefix(s, shellQuote) {
+			return "'", len(shellQuote)
+		}
+	case '&':
+		for _, e := range [...][2]string{{"&quot;", `"`}, {"&#34;", `"`}, {"&amp;", "&"}, {"&lt;", "<"}, {"&gt;", ">"}, {"&apos;", "'"}, {"&#39;", "'"}, {"&#x27;", "'"}} {
+			if strings.HasPrefix(s, e[0]) {
+				return e[1], len(e[0])
+			}
+		}
+	case '\\':
+		return backslashEscape(s)
+	}
+	return "", 0
+}
+
+func backslashEscape(s string) (meaning string, n int) {
+	next := byteAt(s, 1)
+	switch {
+	case strings.HasPrefix(s, `\r\n`):
+		return "\n", 4
+	case oneOf("ntrux", next):
+		r, multibyte, rest, err := strconv.UnquoteChar(s, 0)
+		switch {
+		case err != nil:
+			return "", 0
+		case r == '\x1b' && strings.HasPrefix(rest, "["): // a colour code in a JSON string
+			if end := (digit | colon).skip(strings.ReplaceAll(clip(rest, 24), ";", ":"), 1); oneOf("mK", byteAt(rest, end)) {
+				return "", len(s) - len(rest) + end + 1
+			}
+		case r == '\r':
+			r = '\n'
+		case !multibyte:
+			return string([]byte{byte(r)}), len(s) - len(rest)
+		}
+		return string(r), len(s) - len(rest)
+	case next < utf8.RuneSelf && !(alnum | lineEnd).has(next):
+		return s[1:2], 2
+	}
+	return "", 0
+}

@@ -1,0 +1,186 @@
+package redact
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fatal-guard/fatal-guard/internal/plaintext"
+)
+
+// knownValues finds the secrets that a command was given, in any encoding.
+type knownValues struct {
+	needles []needle
+	index   *index
+	seen    map[string]bool
+}
+
+type needle struct {
+	text, kind string
+	wholeWord  bool // it could be a part of an innocent word
+	encoded    bool // the characters on both sides hold bits of it
+}
+
+// defaults are passwords that guard nothing and are words that logs are full of.
+// They go where a label marks them, and stay everywhere else.
+const defaults = " password passwd pass secret token test testing example changeme admin root user guest default dummy fake none" +
+	" postgres mysql mariadb redis mongo rabbitmq minio elastic docker local localhost dev development app x-oauth-basic "
+
+func (r *Redactor) learnEnv(env, named []string) {
+	for _, variable := range env {
+		name, raw, _ := strings.Cut(variable, "=")
+		value := strings.TrimSpace(plaintext.Clean(raw))
+		switch {
+		case value == "":
+		case slices.ContainsFunc(named, func(n string) bool { return strings.EqualFold(n, name) }):
+			if len(value) < triggerLen {
+				r.patterns = append(r.patterns, regexp.MustCompile(`\b`+regexp.QuoteMeta(value)+`\b`))
+			}
+			r.known.addLines(value, raw)
+		case len(value) < shortestKnown:
+		case isSecretVariable(name, value):
+			r.known.addLines(value, raw)
+			fallthrough
+		default:
+			r.learnFrom(value) // the password in DATABASE_URL
+		}
+	}
+}
+
+// shortestKnown is the length below which a value is too likely to turn up by chance.
+const shortestKnown = 4
+
+func isSecretVariable(name, value string) bool {
+	if isURL(value) {
+		return strings.Contains(strings.ToUpper(name), "WEBHOOK") && !readable(value[strings.LastIndexByte(value, '/')+1:])
+	}
+	found := classify(name)
+	switch {
+	case found.certainty == never, isPath(value), name == "PWD", !isDistinctive(value):
+		return false
+	case isNumber(value):
+		return found.certainty == certain && (len(value) >= 10 || found.kind == kindPassword && len(value) >= 6)
+	case found.certainty == certain:
+		// USE_TOKEN=always is a setting.
+		verb, _ := nextWord(name)
+		return !plain(value) || !in(" use enable disable require skip allow no has ", strings.ToLower(verb))
+	case found.certainty == inQuery:
+		return found.kind == kindKey && opaque(value)
+	}
+	return len(value) >= 8 && looksGenerated(value) || found.certainty == likely && len(value) >= 12 && !strings.HasPrefix(value, "{")
+}
+
+func isDistinctive(value string) bool {
+	return len(value) >= shortestKnown && !isPlaceholder(value) && !in(defaults, strings.ToLower(value))
+}
+
+// learnFrom remembers the secrets that the rules find in text.
+func (r *Redactor) learnFrom(text string) {
+	for _, found := range scan(text, &knownValues{}, 1) {
+		secret := text[found.start:found.end]
+		// Most cookies hold a preference.
+		if !isDistinctive(secret) || isNumber(secret) && len(secret) < 6 || found.kind == kindCookie && !opaque(secret) {
+			continue
+		}
+		r.known.add(secret, found.kind)
+		if decoded, err := url.PathUnescape(secret); err == nil && isDistinctive(decoded) {
+			r.known.add(decoded, found.kind)
+		}
+	}
+}
+
+// addLines remembers a variable's value, and each line of it that is not mere structure.
+func (k *knownValues) addLines(value, raw string) {
+	k.add(value, kindEnv)
+	k.add(strings.TrimSpace(raw), kindEnv)
+	if !strings.Contains(value, "\n") || strings.HasPrefix(value, "{") {
+		return
+	}
+	for line := range strings.Lines(value) {
+		if line = strings.TrimSpace(line); len(line) >= 8 && !strings.HasPrefix(line, armour) && !strings.HasSuffix(line, ":") {
+			k.insert(needle{text: line, kind: kindEnv, wholeWord: plain(line)})
+		}
+	}
+}
+
+func (k *knownValues) add(secret, kind string) {
+	if k.seen[secret] {
+		return
+	}
+	k.insert(needle{text: secret, kind: kind, wholeWord: len(secret) < 8 || len(secret) < 16 && (plain(secret) || isNumber(secret))})
+	k.insert(needle{text: strings.ReplaceAll(secret, " ", "+"), kind: kind})
+	k.insert(needle{text: url.QueryEscape(secret), kind: kind})
+	if len(secret) < 6 {
+		return
+	}
+	k.insert(needle{text: hex.EncodeToString([]byte(secret)), kind: kind})
+	// Inside a longer text, a secret may start at any of three places in a
+	// group of base64. Only the characters that it alone decides are sought.
+	for shift := range 3 {
+		encoded := base64.RawStdEncoding.EncodeToString(append(make([]byte, shift), secret...))
+		encoded = encoded[(shift*8+5)/6 : (shift+len(secret))*8/6]
+		k.insert(needle{text: encoded, kind: kind, encoded: true})
+		k.insert(needle{text: strings.ReplaceAll(strings.ReplaceAll(encoded, "+", "-"), "/", "_"), kind: kind, encoded: true})
+	}
+}
+
+func (k *knownValues) insert(n needle) {
+	if len(n.text) < triggerLen || k.seen[n.text] {
+		return
+	}
+	if k.index == nil {
+		k.index, k.seen = new(index), map[string]bool{}
+	}
+	k.seen[n.text] = true
+	k.needles = append(k.needles, n)
+	k.index.add(n.text)
+}
+
+func (k *knownValues) find(s *scanner) {
+	if k.index == nil {
+		return
+	}
+	covered := 0
+	k.index.each(s.text, func(number, at int) {
+		n := &k.needles[number]
+		if s.text[at] != n.text[0] || at+len(n.text) <= covered {
+			return
+		}
+		end := at + n.match(s.text[at:])
+		if end == at || n.wholeWord && (alnum.has(byteAt(s.text, at-1)) || alnum.has(byteAt(s.text, end))) {
+			return
+		}
+		if n.encoded {
+			const edge = 2 // characters that mix the secret's bits with its neighbours'
+			at -= (base64Std | urlSafe).spanBack(clipBack(s.text[:at], edge))
+			end += (base64Std | urlSafe).span(clip(s.text[end:], edge))
+			end += equals.span(clip(s.text[end:], edge))
+		}
+		s.add(at, end, n.kind)
+		covered = max(covered, end)
+	})
+}
+
+// match returns how much of the start of text is the needle, or 0. A long
+// needle may be wrapped over lines, or cut short.
+func (n *needle) match(text string) int {
+	const long = 16
+	at, matched, end := 0, 0, 0
+	for at < len(text) && matched < len(n.text) {
+		if text[at] == n.text[matched] {
+			at, matched = at+1, matched+1
+			end = at
+		} else if text[at] == '\n' && at == end && len(n.text) >= long {
+			at += 1 + blank.span(clip(text[at+1:], longestName))
+		} else {
+			break
+		}
+	}
+	if matched == len(n.text) || matched >= long && opaque(n.text[matched-long:matched]) {
+		return end
+	}
+	return 0
+}

@@ -1,0 +1,177 @@
+package redact
+
+import "strings"
+
+// link is the way a name is tied to its value.
+type link int
+
+const (
+	assigned link = iota // name=value, <name>value</name>
+	spaced               // name = value, name => value
+	keyed                // name: value
+	flagged              // --name value
+	paired               // "name", "value"
+	prose                // name value
+)
+
+// field is a secret's name in a text, and where its value may start.
+type field struct {
+	label
+	name      string
+	nameStart int
+	link      link
+	valueAt   int
+	element   bool // the value is the content of an XML element
+}
+
+// longestName bounds the search for a name's ends on both sides of its trigger.
+const longestName = 80
+
+// labelled finds the value of the name that has a trigger word at position at.
+func labelled(s *scanner, at int) int {
+	start := at - dotted.spanBack(clipBack(s.text[:at], longestName))
+	end := at + dotted.span(clip(s.text[at:], longestName))
+	f := field{name: s.text[start:end], nameStart: start}
+	if strings.HasSuffix(f.name, ".") {
+		return end
+	}
+	f.label = classify(f.name)
+	if strings.EqualFold(f.name, "key") && byteAt(s.text, start-1) == ' ' { // "API key: ..."
+		before := clipBack(s.text[:start-1], 16)
+		if qualifier := strings.ToLower(clipBack(before, letter.spanBack(before))); in(" api access secret license licence ", qualifier) {
+			f.certainty = likely
+		}
+	}
+	if f.certainty == never || !f.readLink(s.text, end) {
+		return end
+	}
+	if f.certainty == inQuery {
+		if f.link != assigned || !f.inQuery(s.text) {
+			return end
+		}
+		f.certainty = possible
+	}
+	return max(end, s.fieldValue(f))
+}
+
+func (f *field) inQuery(text string) bool { return oneOf("?&", byteAt(text, f.nameStart-1)) }
+
+func (f *field) isFlag() bool { return f.name[0] == '-' && len(f.name) > 3 }
+
+// readLink reads what follows the name, which ends at end, and reports whether
+// a value can follow that.
+func (f *field) readLink(text string, end int) bool {
+	before := byteAt(text, f.nameStart-1)
+	if f.readMarkup(text, end) || f.readValueMember(text, end) {
+		return true
+	}
+	at := end
+	quoted := quote.has(byteAt(text, at))
+	if quoted {
+		at++
+	}
+	if byteAt(text, at) == ']' { // config["password"] = and PHP's [password] =>
+		at++
+	}
+	gapEnd := at + blank.span(clip(text[at:], longestName))
+	rest := clip(text[gapEnd:], longestName)
+	tie := func(l link, width int) bool {
+		f.link, f.valueAt = l, gapEnd+width
+		return true
+	}
+	switch operator := len(rest) - len(strings.TrimLeft(rest, "=:>!")); {
+	case strings.HasPrefix(rest, "::"), strings.HasPrefix(rest, "://"):
+		return false
+	case in(" => := == === != !== ", rest[:operator]):
+		return tie(spaced, operator)
+	case strings.HasPrefix(rest, "="):
+		if gapEnd > at {
+			return tie(spaced, 1)
+		}
+		return tie(assigned, 1)
+	case strings.HasPrefix(rest, ":"):
+		// Not /etc/passwd: ..., an ARN's :secret:name, or a test's --- PASS: name.
+		partOfName := oneOf(`/\`, before) || before == ':' && !quoted && !blank.has(byteAt(rest, 1)) && !space.has(byteAt(text, f.nameStart-2))
+		return !partOfName && f.name != "PASS" && tie(keyed, 1)
+	case strings.HasPrefix(rest, "："):
+		return tie(keyed, len("："))
+	case strings.HasPrefix(rest, ",") && (quoted || before == '{'):
+		if f.isFlag() {
+			return f.takesValue() && tie(flagged, 1)
+		}
+		return tie(paired, 1)
+	case strings.HasPrefix(rest, `;s:`) && quoted: // PHP's serialize
+		return tie(spaced, 3+(digit|colon).span(rest[3:]))
+	case strings.HasPrefix(rest, "(") && gapEnd == end:
+		method := f.name[strings.LastIndexByte(f.name, '.')+1:]
+		verb, _ := nextWord(method)
+		return (in(" set with ", strings.ToLower(verb)) || method == "password") && quote.has(byteAt(rest, 1)) && tie(spaced, 1)
+	case strings.HasPrefix(rest, argBreak):
+		if f.isFlag() {
+			return f.takesValue() && tie(flagged, 0)
+		}
+		return tie(prose, 0)
+	case gapEnd == at || quoted && !quote.has(byteAt(rest, 0)):
+		return false
+	case f.isFlag():
+		return f.takesValue() && tie(flagged, 0)
+	}
+	for _, filler := range [...]string{"is: ", "is ", "was ", "provided: ", "string = "} {
+		if strings.HasPrefix(rest, filler) {
+			return tie(prose, len(filler))
+		}
+	}
+	return tie(prose, 0)
+}
+
+// takesValue is false for a switch such as --no-password or --ask-pass.
+func (f *field) takesValue() bool {
+	verb, _ := nextWord(f.name)
+	return !in(" no ask prompt skip use with without show print reset generate require disable enable allow ", verb)
+}
+
+// readMarkup reads <password>, also with attributes or a CDATA section, and a
+// property list's <key>password</key><string>.
+func (f *field) readMarkup(text string, end int) bool {
+	rest := clip(text[end:], lookAround)
+	open := strings.TrimRight(clipBack(text[:f.nameStart], longestName), "abcdefghijklmnopqrstuvwxyz0123456789:")
+	n := 0
+	if after, ok := strings.CutPrefix(rest, "</key>"); ok {
+		if after, ok = strings.CutPrefix(after[space.span(after):], "<string>"); !ok {
+			return false
+		}
+		n = len(rest) - len(after)
+	} else if n = strings.IndexAny(rest, "<>\n") + 1; !strings.HasSuffix(open, "<") || n == 0 || rest[n-1] != '>' || byteAt(rest, n-2) == '/' {
+		return false
+	}
+	// A usage line's <password> has no end tag.
+	if content := clip(text[end+n:], lookAround); !strings.Contains(content, "</") && (len(content) < lookAround || blank.occurs(content)) {
+		return false
+	}
+	f.link, f.valueAt = assigned, end+n
+	f.element = true
+	return true
+}
+
+// readValueMember reads a name that is itself a value, with the secret in the
+// next member: key="Password" value="...", or name: DB_PASSWORD above value: ....
+func (f *field) readValueMember(text string, end int) bool {
+	rest := clip(text[end:], longestName)
+	after := strings.TrimLeft(rest, "\"', \t\n")
+	if len(after) == len(rest) || !hasPrefixFold(after, "value") {
+		return false
+	}
+	after = strings.TrimLeft(after[len("value"):], `"'`)
+	if !oneOf(":=", byteAt(after, 0)) {
+		return false
+	}
+	f.link, f.valueAt = spaced, end+len(rest)-len(after)+1
+	return true
+}
+
+// startsEntry reports whether the name opens a line of configuration or a
+// member of a structure, as opposed to ending a phrase such as "cannot read password".
+func (f *field) startsEntry(text string) bool {
+	before := strings.TrimRight(lineBefore(text, f.nameStart), " \t\"'")
+	return !letter.occurs(before) || oneOf("{[(,|>", before[len(before)-1])
+}

@@ -1,0 +1,151 @@
+package redact
+
+import "strings"
+
+// nextWord returns the first word of an identifier and what follows it. Words
+// end at punctuation, between letters and digits, and at the humps of camelCase.
+func nextWord(s string) (first, rest string) {
+	s = s[alnum.until(s):]
+	n := digit.span(s)
+	if n == 0 {
+		n = upper.span(s)
+		switch tail := lower.span(s[n:]); {
+		case n <= 1:
+			n += tail
+		case tail > 1: // the last capital of APIKey starts the next word
+			n--
+		default:
+			n += tail
+		}
+	}
+	return s[:n], s[n:]
+}
+
+// pronounceable reports whether a run of letters could be a word.
+func pronounceable(w string) bool {
+	const longestWord, mostConsonants = 20, 5
+	vowels, consonants := 0, 0
+	for i := range len(w) {
+		if oneOf("aeiouy", w[i]|0x20) {
+			vowels, consonants = vowels+1, 0
+		} else if consonants++; consonants > mostConsonants {
+			return false
+		}
+	}
+	return vowels*6 >= len(w) && len(w) <= longestWord
+}
+
+// readable reports whether s is mostly words, as a name or a path is and a
+// generated value is not.
+func readable(s string) bool {
+	s = clip(s, lookAround)
+	// Short runs of one case are common in a random value of both cases.
+	mixed := lower.occurs(s) && upper.occurs(s)
+	inWords, total := 0, 0
+	for rest := s; ; {
+		apart := !alnum.has(byteAt(s, len(s)-len(rest)))
+		var w string
+		if w, rest = nextWord(rest); w == "" {
+			return inWords*10 >= total*7
+		}
+		apart = (apart || total == 0) && !alnum.has(byteAt(rest, 0))
+		total += len(w)
+		switch {
+		case apart && len(w) <= 3:
+			inWords += len(w)
+		case digit.has(w[0]), !pronounceable(w), mixed && !apart && upper.has(byteAt(w, 1)):
+		case len(w) > 3 || len(w) == 3 && !mixed && !isHex(w):
+			inWords += len(w)
+		case len(w) > 1 && !digit.occurs(s):
+			total -= len(w) // the Is and Not of tokenIsNotValid count for nothing
+		}
+	}
+}
+
+// plain reports whether s is one word, or words joined into a name, with no digit.
+func plain(s string) bool {
+	return (letter | dash | underscore | dot).all(strings.ReplaceAll(s, "'", "")) && (len(s) < 6 || readable(s))
+}
+
+// opaque reports whether s is long and random enough to be a credential with
+// little else to say so.
+func opaque(s string) bool {
+	return len(s) >= 16 && (token68 | percent).all(s) && !digit.all(s) && !strings.HasPrefix(s, "0x0") && !readable(s) && !isPath(s)
+}
+
+func isHex(s string) bool { return strings.Trim(s, "0123456789abcdefABCDEF") == "" }
+
+func isNumber(s string) bool { return (digit | dot | dash).all(s) }
+
+// isPath reports whether s names a file. Base64 may start with a slash too.
+func isPath(s string) bool {
+	switch {
+	case strings.HasPrefix(s, "./"), strings.HasPrefix(s, "../"), strings.HasPrefix(s, "~/"),
+		len(s) > 3 && letter.has(s[0]) && s[1] == ':' && oneOf(`\/`, s[2]):
+		return true
+	case !(dotted | slash | colon | blank).all(s):
+		return false
+	case strings.HasPrefix(s, "/"):
+		return readable(s) || !upper.occurs(s) || in(" tmp var run home etc usr opt Users ", s[1:1+slash.until(s[1:])])
+	}
+	extension := strings.LastIndexByte(s, '.')
+	return extension > 0 && in(" pem key crt json txt yml yaml p12 pfx jks gpg asc env ", s[extension+1:])
+}
+
+func isURL(s string) bool {
+	scheme := (alnum | plus).span(s)
+	return scheme > 0 && strings.HasPrefix(s[scheme:], "://")
+}
+
+const nonValues = " null nil none undefined true false yes no on off nan empty unset redacted filtered hidden masked" +
+	" string str object array "
+
+// isPlaceholder reports whether s stands for a value and is not one.
+func isPlaceholder(s string) bool {
+	if strings.Trim(s, "*xX.•…?-_#{}[]()<>,;:= ") == "" || onlyMarkers(s) {
+		return true
+	}
+	inner := strings.Trim(s, "<>[]()*")
+	if in(nonValues, strings.ToLower(clip(inner, 12))) {
+		return true
+	}
+	switch last := s[len(s)-1]; s[0] {
+	case '$':
+		name := s[1:]
+		if strings.HasPrefix(name, "{") { // but ${NAME:-value} may hold one
+			return !strings.Contains(name, ":-")
+		}
+		return strings.HasPrefix(name, "(") || word.all(name) && !digit.has(byteAt(name, 0)) && (plain(name) || !lower.occurs(name) && readable(name)) ||
+			len(name) == 1
+	case '%':
+		return len(s) == 2 || last == '%' && plain(s[1:len(s)-1]) || strings.HasPrefix(s, "%(") && strings.HasSuffix(s, ")s")
+	case '{':
+		return strings.HasPrefix(s, "{{") || last == '}' && plain(s[1:len(s)-1])
+	case '#':
+		return strings.HasPrefix(s, "#{") && last == '}'
+	case '<':
+		return (letter | blank | dash | underscore).all(inner)
+	}
+	return false
+}
+
+// complaints are words that make a phrase a message about a secret.
+const complaints = " required missing invalid incorrect wrong bad expired revoked denied failed failure error errors not must" +
+	" cannot can't should expected unexpected unknown unbound unable unauthorized forbidden malformed mismatch empty blank" +
+	" too eof timeout refused rejected unsupported illegal undefined unrecognized unterminated" +
+	" requires needs expects "
+
+// grammar are words that start or join a sentence, or name a type.
+const grammar = " a an the is are was has have does did could no for in of to from with and or if this that you your please" +
+	" sorry enter command permission such found set provided given optional any int number bool boolean bytes text option" +
+	" await new use using value field flag argument parameter context open read get post dial exit signature "
+
+// mentions reports whether phrase has a word of the list.
+func mentions(phrase, list string) bool {
+	for w := range strings.FieldsSeq(clip(phrase, lookAround)) {
+		if in(list, strings.ToLower(strings.Trim(w, `.,:;!?()"'`))) {
+			return true
+		}
+	}
+	return false
+}

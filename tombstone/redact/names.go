@@ -1,0 +1,152 @@
+package redact
+
+import (
+	"cmp"
+	"strings"
+)
+
+// The kinds of secret that no provider names.
+const (
+	kindPassword   = "password"
+	kindSecret     = "secret"
+	kindToken      = "token"
+	kindKey        = "key"
+	kindAuth       = "authorization"
+	kindCookie     = "cookie"
+	kindEnv        = "env"
+	kindCustom     = "custom"
+	kindPrivateKey = "private-key"
+
+	genericKinds = " password secret token key authorization cookie env custom "
+)
+
+// certainty says how surely a name labels a secret, and so how much the value
+// itself must look like one.
+type certainty int
+
+const (
+	never    certainty = iota
+	inQuery            // a random value in a query string: sig, key
+	possible           // a random value: STRIPE_KEY, auth
+	likely             // any value but a word: token
+	certain            // any value: password, api_key
+)
+
+// label is what a name says about its value.
+type label struct {
+	kind      string
+	certainty certainty
+}
+
+const (
+	// suffixes leave a name's meaning alone: PASSWORD_B64 is a password.
+	suffixes = " value val b base hex plain plaintext raw str string data prod production dev staging test old new confirm confirmation "
+	// aspects make a name be about a secret: TOKEN_URL is not one.
+	aspects = " id ids name names file path dir url uri endpoint host type kind length len size count limit ttl timeout expiry expires" +
+		" at error exception err sha digest checksum fingerprint commit version arn ref user username address algorithm cache" +
+		" js ts mjs cjs jsx tsx py go rb rs java kt php c cc cpp h cs ex exs lua pl sh "
+	secretKeys = " api access secret private priv signing sign encryption encrypt crypto master account license licence auth client" +
+		" subscription app application shared ssh deploy hmac jwt aes admin service consumer webhook write tls functions "
+	publicKeys = " cache primary foreign public pub publishable idempotency partition sort row object routing unique duplicate" +
+		" host lookup map hash index group dedup project site gpg restore lock "
+	publicTokens = " next last prev previous current cur first start end stop eos bos pad unk sep cls mask special cancellation cancel" +
+		" page continuation pagination sync lexer parser syntax max num per "
+	otherPasses = " first second last next render proxy compiler single multi by must should tests test num low high "
+)
+
+// classify says what kind of secret a variable, field, header or flag holds.
+func classify(name string) label {
+	var buffer [12]string
+	words := buffer[:0]
+	for w, rest := nextWord(name); w != ""; w, rest = nextWord(rest) {
+		if !digit.has(w[0]) {
+			words = append(words, strings.ToLower(w))
+		}
+	}
+	for len(words) > 1 && in(suffixes, words[len(words)-1]) {
+		words = words[:len(words)-1]
+	}
+	if len(words) == 0 {
+		return label{}
+	}
+	if found := classifyEnd(words); found.certainty != never {
+		if in(complaints, words[0]) || words[0] == "no" { // InvalidPassword is an error's name
+			found.certainty = min(found.certainty, possible)
+		}
+		return found
+	}
+	for n := len(words) - 1; n > 0; n-- {
+		if found := classifyEnd(words[:n]); found.certainty >= likely && !in(aspects, words[len(words)-1]) {
+			return label{found.kind, possible}
+		}
+	}
+	return label{}
+}
+
+// classifyEnd judges a name by its last two words.
+func classifyEnd(words []string) label {
+	last, before := words[len(words)-1], ""
+	if len(words) > 1 {
+		before = words[len(words)-2]
+	}
+	switch last {
+	case "pass", "pw":
+		if before == "" || in(otherPasses, before) {
+			return label{kindPassword, likely}
+		}
+		return label{kindPassword, certain}
+	case "pwd", "psk", "passcode", "passwords", "mnemonic", "storepass", "keypass", "requirepass", "masterauth", "sshpass", "dbpass", "pgpass", "rootpw", "bindpw":
+		return label{kindPassword, certain}
+	case "authorization":
+		return label{kindAuth, likely}
+	case "cookie", "cookies":
+		return label{kindCookie, possible}
+	case "auth", "credential", "credentials", "creds":
+		return label{kindSecret, likely}
+	case "pat", "jwt", "bearer", "salt", "secrets", "tokens", "sessionid", "jsessionid", "phpsessid":
+		return label{kindSecret, possible}
+	case "sig", "signature", "code", "session":
+		return label{kindSecret, inQuery}
+	case "keys":
+		if in(secretKeys, before) {
+			return label{kindKey, possible}
+		}
+	}
+	for _, end := range [...]string{"password", "passwd", "passphrase"} {
+		if strings.HasSuffix(last, end) {
+			return label{kindPassword, certain}
+		}
+	}
+	if strings.HasSuffix(last, "secret") {
+		return label{kindSecret, certain}
+	}
+	if qualifier, ok := strings.CutSuffix(last, "token"); ok {
+		return classifyToken(cmp.Or(qualifier, before))
+	}
+	if qualifier, ok := strings.CutSuffix(last, "key"); ok {
+		return classifyKey(cmp.Or(qualifier, before))
+	}
+	return label{}
+}
+
+func classifyToken(qualifier string) label {
+	switch {
+	case qualifier == "":
+		return label{kindToken, likely}
+	case in(publicTokens, qualifier):
+		return label{}
+	}
+	return label{kindToken, certain}
+}
+
+func classifyKey(qualifier string) label {
+	switch {
+	case qualifier == "":
+		return label{kindKey, inQuery}
+	case in(secretKeys, qualifier):
+		return label{kindKey, certain}
+	case in(publicKeys, qualifier):
+		return label{}
+	}
+	return label{kindKey, possible}
+}

@@ -1,0 +1,114 @@
+package redact
+
+import (
+	"strings"
+	"sync"
+)
+
+// triggerLen is how many of a literal's first bytes the index looks at.
+const triggerLen = 3
+
+// index finds, in one pass, the places where any of many literals may start.
+// It ignores case and may be wrong: the caller compares.
+type index struct {
+	first [1 << indexBits]int32 // by hash: a literal's number plus one
+	next  []int32               // by literal: the same for the next with its hash
+}
+
+const indexBits = 11
+
+func shiftIn(window uint32, c byte) uint32 { return window<<8 | uint32(c|0x20) }
+func hash(window uint32) uint32            { return (window << 8) * 0x9e3779b1 >> (32 - indexBits) }
+
+// add gives literal the next number.
+func (x *index) add(literal string) {
+	var window uint32
+	for i := range triggerLen {
+		window = shiftIn(window, literal[i])
+	}
+	x.next = append(x.next, x.first[hash(window)])
+	x.first[hash(window)] = int32(len(x.next))
+}
+
+func (x *index) each(text string, try func(literal, at int)) {
+	var window uint32
+	for i := range len(text) {
+		window = shiftIn(window, text[i])
+		for n := x.first[hash(window)]; n != 0 && i >= triggerLen-1; n = x.next[n-1] {
+			try(int(n-1), i-(triggerLen-1))
+		}
+	}
+}
+
+// ruleIndex numbers the triggers of tokens, contexts and tools in that order.
+var ruleIndex struct {
+	sync.Once
+	index
+}
+
+const ruleCount = len(tokens) + len(contexts) + len(tools)
+
+func buildRuleIndex() {
+	ruleIndex.next = make([]int32, 0, ruleCount)
+	for i := range tokens {
+		ruleIndex.add(tokens[i].prefix)
+	}
+	for i := range contexts {
+		ruleIndex.add(contexts[i].trigger)
+	}
+	for i := range tools {
+		ruleIndex.add(tools[i].program)
+	}
+}
+
+// scanner collects the secrets of one text.
+type scanner struct {
+	text  string
+	found []span
+}
+
+func (s *scanner) add(start, end int, kind string) {
+	if start < end {
+		s.found = append(s.found, span{start, end, kind})
+	}
+}
+
+// scan returns the secrets of text in any order. It looks through as many as
+// depth layers of escaping.
+func scan(text string, known *knownValues, depth int) []span {
+	s := scanner{text: text}
+	s.applyRules()
+	known.find(&s)
+	if depth > 0 {
+		s.scanEscapedLines(known, depth-1)
+	}
+	return s.found
+}
+
+// applyRules tries each rule where its trigger occurs. A rule answers with how
+// far it has dealt with the text and is not tried again before there, which
+// keeps the scan linear however often a trigger is repeated.
+func (s *scanner) applyRules() {
+	ruleIndex.Do(buildRuleIndex)
+	var resume [ruleCount]int
+	ruleIndex.each(s.text, func(rule, at int) {
+		if at < resume[rule] {
+			return
+		}
+		rest := s.text[at:]
+		switch context, tool := rule-len(tokens), rule-len(tokens)-len(contexts); {
+		case context < 0:
+			if t := &tokens[rule]; strings.HasPrefix(rest, t.prefix) {
+				resume[rule] = t.find(s, at)
+			}
+		case tool < 0:
+			if c := &contexts[context]; hasPrefixFold(rest, c.trigger) {
+				resume[rule] = c.find(s, at)
+			}
+		default:
+			if t := &tools[tool]; strings.HasPrefix(rest, t.program) {
+				resume[rule] = t.find(s, at)
+			}
+		}
+	})
+}

@@ -1,0 +1,85 @@
+package redact
+
+import "strings"
+
+// longestLogin bounds the user and password of a URL; some registries' tokens run to kilobytes.
+const longestLogin = 4096
+
+// urlLogin finds the password in scheme://user:password@host, and a token in
+// the user's place. Passwords are often pasted in unescaped, / and @ included.
+func urlLogin(s *scanner, at int) int {
+	start := at + len("://")
+	url, _, _ := strings.Cut(clip(s.text[start:], longestLogin), "://")
+	url = url[:space.until(url)]
+	if stop := strings.Index(url, `",`); stop >= 0 {
+		url = url[:stop]
+	}
+	sign := strings.IndexByte(url, '@')
+	if sign < 0 {
+		return start
+	}
+	host := url[sign : sign+(slash|quote).until(url[sign:])]
+	if !(dot | colon).occurs(host) && !strings.HasSuffix(host, "@localhost") { // more likely the middle of a password
+		host = url[sign : sign+quote.until(url[sign:])]
+	}
+	sign += strings.LastIndexByte(host, '@')
+	user, password, _ := strings.Cut(url[:sign], ":")
+	if n := markerLen(url); n > 0 && n <= sign {
+		user, password = url[:n], strings.TrimPrefix(url[n:sign], ":")
+	} else if strings.ContainsAny(user, `/?#["`) {
+		return start
+	}
+	port := digit.span(password)
+	switch {
+	case port > 0 && port <= 5 && oneOf("/?,'\")", byteAt(password, port)), // host:8080/@scope
+		strings.HasSuffix(password, "/"),
+		len(user) == 1 && oneOf(`/\`, byteAt(password, 0)), // a drive
+		strings.HasPrefix(url[sign:], "@sha256:"):
+		return start
+	}
+	if password == "" || password == "x-oauth-basic" || password == "x" {
+		if opaque(user) {
+			s.add(start, start+len(user), kindToken)
+		}
+	} else if !isPlaceholder(password) {
+		s.add(start+sign-len(password), start+sign, kindPassword)
+	}
+	return start
+}
+
+// goDSN finds the password in the Go MySQL driver's user:password@tcp(host).
+func goDSN(s *scanner, at int) int {
+	login := lineBefore(s.text, at)
+	login = login[strings.LastIndexAny(login, " \t\"'`")+1:]
+	if _, after, ok := strings.Cut(login, "://"); ok {
+		login = after
+	}
+	if _, password, ok := strings.Cut(login, ":"); ok && !isPlaceholder(password) && !onlyMarkers(login) {
+		s.add(at-len(password), at, kindPassword)
+	}
+	return at
+}
+
+// oracleLogin finds the password in jdbc:oracle:thin:user/password@host.
+func oracleLogin(s *scanner, at int) int {
+	start := word.skip(s.text, at+len(":thin:"))
+	rest := clip(s.text[start:], lookAround)
+	if sign := strings.LastIndexByte(rest[:space.until(rest)], '@'); sign > 0 && rest[0] == '/' {
+		s.add(start+1, start+sign, kindPassword)
+	}
+	return start
+}
+
+// sqlPassword finds the password in IDENTIFIED [WITH plugin] BY '...'.
+func sqlPassword(s *scanner, at int) int {
+	clause := clip(s.text[at:], longestName)
+	open := (word | blank).span(clause)
+	if quote.has(byteAt(clause, open)) && strings.EqualFold(clipBack(clause[:open], 4), " by ") && (clause[0] == 'I' || mentions(lineBefore(s.text, at), " user grant ")) {
+		v := quotedValue(s.text, at+open)
+		if !isPlaceholder(s.text[v.start:v.end]) {
+			s.add(v.start, v.end, kindPassword)
+		}
+		return v.end
+	}
+	return at
+}

@@ -1,0 +1,121 @@
+package redact
+
+import "strings"
+
+// isSecret tells a field's secret from what else follows such a name: a
+// placeholder, a path, source code, or the rest of an error message.
+func (f *field) isSecret(text string, v value) bool {
+	s := text[v.start:v.end]
+	switch {
+	case isPlaceholder(s), isPath(s), isURL(s):
+		return false
+	case f.link == flagged && strings.HasPrefix(s, "-") && !opaque(s) && (dash | alnum).all(s[:equals.until(s)]):
+		return false // the next flag
+	case f.certainty == possible:
+		return f.link != prose && opaque(s)
+	case f.link == prose:
+		return f.isSecretInProse(s, v.delimited && quote.has(text[v.start-1]))
+	case f.link == paired:
+		// A list of names has the same form, but does not open with a parenthesis.
+		call := oneOf("({", byteAt(text, f.nameStart-2)) || byteAt(text, f.nameStart-1) == '{'
+		return v.delimited && (opaque(s) || call && f.certainty == certain && !plain(s) && !blank.occurs(s))
+	case v.delimited:
+		if blank.occurs(s) && mentions(s, complaints) && f.link != flagged && f.link != assigned {
+			return false // "password": "must not be blank"
+		}
+		return f.certainty == certain || f.kind == kindPassword || looksGenerated(s)
+	case f.isCode(text, v):
+		return false
+	case f.link == keyed:
+		return f.isSecretAfterColon(text, v)
+	case f.certainty == likely:
+		return looksGenerated(s)
+	case f.link == flagged:
+		return !in(complaints, strings.ToLower(s)) && !in(grammar, s) && !isMetavariable(s)
+	}
+	return f.kind == kindPassword || !isNumber(s) || len(s) >= 8
+}
+
+// looksGenerated is the test of a value whose name is also an ordinary word.
+func looksGenerated(s string) bool {
+	const shortest = 6
+	switch {
+	case len(s) < shortest, plain(s), blank.occurs(s), !alnum.occurs(s):
+		return false
+	case isNumber(s):
+		return digit.all(s) && len(s) >= 10
+	case dotted.all(s) && (dash | underscore | dot).occurs(s):
+		return !readable(s)
+	}
+	return digit.occurs(s) || !readable(s) || colon.occurs(s) && !strings.Contains(s, "::")
+}
+
+// isMetavariable reports whether s is a usage line's name for a value: --token TOKEN.
+func isMetavariable(s string) bool {
+	return (upper | underscore).all(s) && classify(s).certainty != never
+}
+
+func (f *field) isSecretInProse(s string, quoted bool) bool {
+	s = strings.TrimRight(s, ".:")
+	if f.kind != kindPassword || f.certainty != certain {
+		// "secret prod-db-7f9c2b1a not found" names a secret and does not show it.
+		first, _ := nextWord(s)
+		named := dash.occurs(s) && !upper.occurs(s) && len(first) > 1 && !isHex(first) && byteAt(s, len(first)) == '-'
+		return opaque(s) && !named
+	}
+	if quoted {
+		return !mentions(s, complaints)
+	}
+	return len(s) >= 6 && letter.occurs(s) && digit.occurs(s) && looksGenerated(s) && !strings.ContainsAny(s, "=(:/")
+}
+
+// isCode reports whether the value is an expression in a quoted line of source.
+func (f *field) isCode(text string, v value) bool {
+	s := strings.TrimLeft(text[v.start:v.end], "&*$@:!")
+	s = strings.NewReplacer("->", ".", "::", ".", "?.", ".").Replace(s)
+	name := s[:(word | dot).span(s)]
+	if name == "" || digit.has(name[0]) || !readable(name) {
+		return s != "" && oneOf("({[", s[0]) && len(s) < 3
+	}
+	if rest := s[len(name):]; rest != "" {
+		// A call, an index or a generic type, and not a password with a bracket in it.
+		return oneOf("([<{", rest[0]) && (len(rest) == 1 || quote.has(rest[1]) || oneOf(")]>},", rest[len(rest)-1]) || byteAt(text, v.end) == ',')
+	}
+	inSource := f.link == spaced || oneOf(",);}", byteAt(text, v.end))
+	if object, _, ok := strings.Cut(name, "."); ok {
+		return in(" self this process os config cfg conf settings env args opts options req request params ", object) ||
+			inSource && classify(name).certainty != never
+	}
+	if in(" await new function lambda ", name) {
+		return true
+	}
+	// password=db_password passes a variable on.
+	return inSource && plain(name) && classify(name).kind == f.kind
+}
+
+// isSecretAfterColon tells "password: hunter" from "cannot read password: no terminal".
+func (f *field) isSecretAfterColon(text string, v value) bool {
+	s := text[v.start:v.end]
+	rest := text[v.end:]
+	rest = rest[:lineEnd.until(rest)]
+	tight := v.start == f.valueAt // as Go prints a struct
+	entry := f.startsEntry(text)
+	switch {
+	case strings.HasSuffix(s, ":") && !opaque(s[:len(s)-1]), // the next link of an error chain
+		(digit | colon | dot).all(s) && (colon.occurs(s) || len(s) < 4): // a line number or a status
+		return false
+	case f.certainty == likely, f.kind != kindPassword && !entry && !tight:
+		return looksGenerated(strings.TrimRight(s, "."))
+	case !plain(strings.Trim(s, "(),!?")):
+		return true
+	case mentions(s, complaints), mentions(s, grammar):
+		return false
+	case tight, !blank.has(byteAt(rest, 0)):
+		return true
+	}
+	next := strings.TrimLeft(rest, " \t")
+	if byteAt(next, dotted.span(next)) == ':' && !entry || oneOf("#}\n", byteAt(next, 0)) {
+		return true
+	}
+	return entry && !mentions(rest, complaints) && !mentions(rest, grammar)
+}
