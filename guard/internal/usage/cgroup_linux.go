@@ -153,6 +153,9 @@ func (k *kernel) room(group cgroup) (capacity, room int64) {
 	if limit == 0 {
 		return capacity, room
 	}
+	if capacity == 0 { // systemd can hide the machine's files from a service
+		capacity, room = limit, limit
+	}
 	usage, prefix := "/memory.current", ""
 	if group.v1 {
 		usage, prefix = "/memory.usage_in_bytes", "total_"

@@ -50,10 +50,11 @@ func (w *Watcher) RecordHang() {
 		if !w.sampler.tree.Observable() {
 			return nil
 		}
-		now := w.sample(w.sampler.tree.Members)
+		w.sampler.tree.Members() // a search that overlooks nothing
+		now := w.sample()
 		if now.busy {
 			time.Sleep(hangWindow)
-			now = w.sample(w.sampler.tree.Members)
+			now = w.sample()
 		}
 		for i := range now.processes {
 			w.sampler.readCommand(&now.processes[i])
@@ -114,13 +115,19 @@ func blame(suspects []suspect) int {
 			hung, worst = i, g
 		}
 	}
+	// One more of the same sleep is a turn of its parent's loop.
+	if loop := slices.IndexFunc(suspects, func(s suspect) bool {
+		return s.PID == suspects[hung].PPID && s.lastNap != "" && s.lastNap == suspects[hung].command
+	}); loop >= 0 {
+		return loop
+	}
 	return hung
 }
 
 func (s suspect) guilt(hasChildren bool) guilt {
 	switch {
 	// On a crowded machine a process that spins gets little CPU, but always wants it.
-	case s.cpu >= spinningPercent || s.State == 'R':
+	case s.cpu >= spinningPercent || s.runnable:
 		return spinning
 	case s.State == 'T' || s.State == 't':
 		return suspended

@@ -3,6 +3,7 @@ package usage
 import (
 	"context"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,7 +33,9 @@ type reading struct {
 	fileLimit int     // 0 when unknown
 	cpu       float64 // percent of a core since the sample before, its children's included
 	measured  time.Duration
-	times     int // how often it was measured
+	times     int    // how often it was measured
+	runnable  bool   // it wanted the CPU at this sample and the one before
+	lastNap   string // the command of its last child that was a sleep
 }
 
 // snapshot is the tree at one moment. It is valid until the next is taken.
@@ -57,12 +60,8 @@ type sampler struct {
 	ctx         context.Context
 }
 
-func (s *sampler) poll() []tree.Member {
+func (s *sampler) take(at time.Duration) *snapshot {
 	s.members = s.tree.Poll(s.members[:0])
-	return s.members
-}
-
-func (s *sampler) take(at time.Duration, members []tree.Member) *snapshot {
 	if s.index == nil {
 		s.index = make(map[int]int)
 		// Monitoring agents set HOST_PROC to the host's /proc, whose pids are not ours.
@@ -76,7 +75,7 @@ func (s *sampler) take(at time.Duration, members []tree.Member) *snapshot {
 
 	interval := at - before.at
 	var own, withChildren time.Duration
-	for _, m := range members {
+	for _, m := range s.members {
 		var old reading
 		if i, ok := s.index[m.PID]; ok && before.processes[i].Start == m.Start {
 			old = before.processes[i]
@@ -88,6 +87,7 @@ func (s *sampler) take(at time.Duration, members []tree.Member) *snapshot {
 		}
 		used, byChildren := max(r.CPU-old.CPU, 0), max(r.ChildCPU-old.ChildCPU, 0)
 		r.cpu = percent(used+min(byChildren, max(interval-used, 0)), interval)
+		r.runnable = r.State == 'R' && old.State == 'R'
 		own += used
 		withChildren += used + byChildren
 		now.rss += r.rss
@@ -100,6 +100,11 @@ func (s *sampler) take(at time.Duration, members []tree.Member) *snapshot {
 		now.ended = append(now.ended, gone)
 		// Its parent's count now includes what we had already counted.
 		withChildren -= gone.CPU + gone.ChildCPU
+		if gone.Name() == "sleep" {
+			if parent := slices.IndexFunc(now.processes, func(r reading) bool { return r.PID == gone.PPID }); parent >= 0 {
+				now.processes[parent].lastNap = gone.command
+			}
+		}
 	}
 	clear(s.index)
 

@@ -26,6 +26,8 @@ const (
 
 	// finishPatience bounds the wait for a sample under way, and for a disk.
 	finishPatience = 200 * time.Millisecond
+	// oomPatience is longer, because a machine that is out of memory is slow.
+	oomPatience = 5 * time.Second
 )
 
 // End is how the command ended.
@@ -49,6 +51,7 @@ type Watcher struct {
 	reading sync.Mutex
 	sampler sampler
 	memory  memoryWatch
+	cost    time.Duration // of the last sample
 
 	mu      sync.Mutex // guards the rest
 	timer   *time.Timer
@@ -74,8 +77,11 @@ func (w *Watcher) tick() {
 		w.schedule(idleInterval)
 		return
 	}
-	now := w.sample(w.sampler.poll)
-	w.schedule(pauseAfter(now, time.Since(w.started)-now.at))
+	now := w.sample()
+	cost := time.Since(w.started) - now.at
+	// One slow sample says only that we were not given the CPU.
+	w.schedule(pauseAfter(now, min(cost, w.cost)))
+	w.cost = cost
 }
 
 func (w *Watcher) schedule(pause time.Duration) {
@@ -87,9 +93,8 @@ func (w *Watcher) schedule(pause time.Duration) {
 }
 
 // sample takes a snapshot and adds it to the record. The caller holds w.reading.
-func (w *Watcher) sample(members func() []tree.Member) *snapshot {
-	at := time.Since(w.started)
-	now := w.sampler.take(at, members())
+func (w *Watcher) sample() *snapshot {
+	now := w.sampler.take(time.Since(w.started))
 	w.mu.Lock()
 	w.record.add(now, w.root)
 	w.mu.Unlock()
@@ -159,9 +164,6 @@ func (w *Watcher) Finish(end End) *tombstone.Resources {
 		within(finishPatience, func() []tombstone.Exhaustion { return fullDisks(end) })...)
 	return resources
 }
-
-// oomPatience is longer than finishPatience: a machine that is out of memory is slow.
-const oomPatience = 5 * time.Second
 
 // sigkilled reports whether the status is that of a SIGKILL from someone else,
 // to the command or, as a shell passes it on, to a descendant.
