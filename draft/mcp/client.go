@@ -82,6 +82,14 @@ func (c *Client) Endpoint() string {
 	return c.endpoint.Scheme + "://" + c.endpoint.Host + strings.TrimRight(c.endpoint.EscapedPath(), "/")
 }
 
+// HasToken reports whether the client was given a token.
+func (c *Client) HasToken() bool { return c.token != "" }
+
+// LessonURL returns the page of a lesson on the server's site.
+func (c *Client) LessonURL(id string) string {
+	return c.endpoint.Scheme + "://" + c.endpoint.Host + "/lessons/" + url.PathEscape(id) + "/"
+}
+
 // CheckPrivate returns an error unless secrets may travel to the server.
 func (c *Client) CheckPrivate() error {
 	host := c.endpoint.Hostname()

@@ -72,6 +72,7 @@ type Progress struct {
 // The values of [Progress.Status] that callers act on.
 const (
 	StatusPending   = "pending"
+	StatusClosed    = "closed_on_arrival"
 	StatusAnswered  = "answered"
 	StatusConverted = "converted"
 	StatusUnknown   = "unknown" // also for a submission older than [DedupWindow]
