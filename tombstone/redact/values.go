@@ -27,6 +27,9 @@ func (s *scanner) fieldValue(f field) int {
 	v = f.readValue(s.text)
 	if !v.delimited {
 		v.end = f.phraseEnd(s.text, v)
+		if f.link == prose { // the sentence's full stop
+			v.end -= dot.spanBack(s.text[v.start:v.end])
+		}
 	}
 	s.add(v.start, v.end, f.kind)
 	if strings.Contains(near[f.valueAt:min(v.start, len(near))], "[") {
