@@ -1,0 +1,168 @@
+package store
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/fatal-guard/fatal-guard/tombstone"
+)
+
+// History is the store's content at one moment.
+type History struct {
+	Bugs    []Bug    // the one seen last comes first
+	Damaged []Damage // files that were skipped
+
+	store  *Store
+	survey *survey
+}
+
+// History lists the store without opening the tombstones that it knows. It
+// counts any that were copied in and, where it may write, remembers them. It
+// deletes no tombstone.
+func (s *Store) History() (*History, error) {
+	before, _ := readRegular(s.ledgerPath()) // a store may have none yet
+	if _, _, err := parseLedger(string(before)); err != nil {
+		return nil, unreadable(s.ledgerPath(), err)
+	}
+	v, err := s.survey()
+	if err != nil {
+		return nil, err
+	}
+	if v.needsSaving() {
+		s.remember(v, string(before))
+	}
+	h := &History{Bugs: make([]Bug, 0, len(v.summaries)), Damaged: v.damaged, store: s, survey: v}
+	for _, sum := range v.summaries {
+		h.Bugs = append(h.Bugs, sum.bug())
+	}
+	slices.SortFunc(h.Bugs, func(a, b Bug) int {
+		return cmp.Or(b.LastSeen.Compare(a.LastSeen), cmp.Compare(b.Latest.ID, a.Latest.ID))
+	})
+	return h, nil
+}
+
+// remember saves a survey that was made without the lock, unless the store was
+// written meanwhile. Failing costs nothing but the same survey next time.
+func (s *Store) remember(v *survey, ledgerBefore string) {
+	if s.makeFolders() != nil {
+		return
+	}
+	ledger, err := s.lock()
+	if err != nil {
+		return
+	}
+	defer ledger.unlock()
+	if ledger.found != ledgerBefore || s.commit(v, ledger) == nil {
+		_ = ledger.settle()
+	}
+}
+
+// Crashes returns every crash that is kept, the newest first.
+func (h *History) Crashes() []Crash {
+	var crashes []Crash
+	for _, bug := range h.Bugs {
+		crashes = append(crashes, bug.Kept...)
+	}
+	slices.SortFunc(crashes, func(a, b Crash) int { return byTime(b, a) })
+	return crashes
+}
+
+// Find returns the tombstone whose id starts with prefix, or the newest of the
+// bug whose fingerprint does.
+func (h *History) Find(prefix string) (*tombstone.Tombstone, error) {
+	starts := func(text string) bool {
+		return prefix != "" && len(text) >= len(prefix) && strings.EqualFold(text[:len(prefix)], prefix)
+	}
+	var matches []Crash
+	for _, bug := range h.Bugs {
+		wholeBug := starts(bug.Latest.Fingerprint)
+		if wholeBug {
+			matches = append(matches, bug.Latest)
+		}
+		for _, crash := range bug.Kept {
+			if crash.ID == prefix {
+				return h.read(crash)
+			}
+			if starts(crash.ID) && (!wholeBug || crash.ID != bug.Latest.ID) {
+				matches = append(matches, crash)
+			}
+		}
+	}
+	switch len(matches) {
+	case 0:
+		return nil, fmt.Errorf("%w: %q", ErrNotFound, prefix)
+	case 1:
+		return h.read(matches[0])
+	}
+	return nil, fmt.Errorf("%w %q: it matches %d crashes, among them %s and %s",
+		ErrAmbiguous, prefix, len(matches), matches[0].ID, matches[1].ID)
+}
+
+// Latest returns the newest tombstone of a command that ran in the folder under
+// or below it, or anywhere if under is empty.
+func (h *History) Latest(under string) (*tombstone.Tombstone, error) {
+	folders := spellings(under)
+	for _, crash := range h.Crashes() {
+		if under != "" && !slices.ContainsFunc(folders, func(dir string) bool { return within(dir, crash.Cwd) }) {
+			continue
+		}
+		// Another process may have pruned it since the survey.
+		if t, err := h.read(crash); err == nil {
+			return t, nil
+		}
+	}
+	if under != "" {
+		return nil, fmt.Errorf("%w: no crash is recorded in %s or below it", ErrNotFound, under)
+	}
+	return nil, fmt.Errorf("%w: no crash is recorded in %s", ErrNotFound, h.store.dir)
+}
+
+func (h *History) read(crash Crash) (*tombstone.Tombstone, error) {
+	sum := h.survey.summaries[crash.Fingerprint]
+	at := sum.index(crash.ID)
+	if at < 0 || sum.Entries[at].Size == 0 {
+		return nil, fmt.Errorf("%w: those of bug %s were removed", ErrNotFound, crash.Fingerprint)
+	}
+	return h.store.read(sum.Entries[at].file())
+}
+
+// spellings returns a folder's absolute path with and without its links resolved.
+func spellings(dir string) []string {
+	if abs, err := filepath.Abs(dir); err == nil {
+		dir = abs
+	}
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil && resolved != dir {
+		return []string{dir, resolved}
+	}
+	return []string{dir}
+}
+
+func within(dir, path string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && (rest == "" || os.IsPathSeparator(rest[0]) || os.IsPathSeparator(dir[len(dir)-1]))
+}
+
+// Find returns the tombstone with this id, or else does as [History.Find].
+func (s *Store) Find(idOrPrefix string) (*tombstone.Tombstone, error) {
+	if t, err := s.Get(idOrPrefix); err == nil {
+		return t, nil
+	}
+	h, err := s.History()
+	if err != nil {
+		return nil, err
+	}
+	return h.Find(idOrPrefix)
+}
+
+// Latest does as [History.Latest].
+func (s *Store) Latest(under string) (*tombstone.Tombstone, error) {
+	h, err := s.History()
+	if err != nil {
+		return nil, err
+	}
+	return h.Latest(under)
+}

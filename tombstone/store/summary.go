@@ -1,0 +1,208 @@
+package store
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/fatal-guard/fatal-guard/internal/atomicfile"
+	"github.com/fatal-guard/fatal-guard/internal/plaintext"
+	"github.com/fatal-guard/fatal-guard/tombstone"
+)
+
+// Crash is the little that a list shows of one tombstone.
+type Crash struct {
+	ID          string          `json:"id"`
+	Fingerprint string          `json:"fingerprint"`
+	Timestamp   time.Time       `json:"timestamp"`
+	Cause       tombstone.Cause `json:"cause"`
+	ExitCode    int             `json:"exit_code"`
+	ErrorName   string          `json:"errorName"`
+	Message     string          `json:"message"`
+	Location    string          `json:"location"`
+	Command     string          `json:"command"`
+	Cwd         string          `json:"cwd"`
+}
+
+// Bug is all the crashes that share a fingerprint.
+type Bug struct {
+	// Latest is the newest crash that is kept, or if none is, the newest seen.
+	Latest    Crash
+	Count     int // every crash ever added, kept or not
+	FirstSeen time.Time
+	LastSeen  time.Time
+	Kept      []Crash // oldest first
+}
+
+// entry is a counted crash and the file that holds it.
+type entry struct {
+	Crash
+	// File is the file's name if it is not <id>.json.
+	File string `json:"file,omitempty"`
+	// Size is zero once the file is found deleted. The entry stays, so that a
+	// file that is put back is not counted again.
+	Size     int64 `json:"size"`
+	Modified int64 `json:"modified"` // in Unix nanoseconds
+	damaged  bool
+}
+
+func newEntry(t *tombstone.Tombstone, info fs.FileInfo) entry {
+	const most = 500 // characters of each field
+	e := entry{
+		Crash: Crash{
+			ID: t.ID, Fingerprint: bugKey(t), Timestamp: t.Timestamp, Cause: t.Cause, ExitCode: t.ExitCode,
+			ErrorName: plaintext.Head(t.ErrorName, most), Message: plaintext.Head(t.Message, most),
+			Location: plaintext.Tail(t.Location, most), Command: plaintext.Head(t.Command, most), Cwd: t.Cwd,
+		},
+		Size: info.Size(), Modified: info.ModTime().UnixNano(),
+	}
+	if info.Name() != t.ID+tombstoneExt {
+		e.File = info.Name()
+	}
+	return e
+}
+
+func (e *entry) file() string { return cmp.Or(e.File, e.ID+tombstoneExt) }
+
+func byTime(a, b Crash) int {
+	return cmp.Or(a.Timestamp.Compare(b.Timestamp), cmp.Compare(a.ID, b.ID))
+}
+
+// bugKey returns the fingerprint, or a stand-in for one that cannot name a file.
+func bugKey(t *tombstone.Tombstone) string {
+	if isPlainName(t.Fingerprint) {
+		return t.Fingerprint
+	}
+	h := fnv.New64a()
+	h.Write([]byte(cmp.Or(t.Fingerprint, t.Headline())))
+	return fmt.Sprintf("%016x", h.Sum64())
+}
+
+// summary is the stored account of one bug.
+type summary struct {
+	Version     int       `json:"version"`
+	Fingerprint string    `json:"fingerprint"`
+	Count       int       `json:"count"`
+	FirstSeen   time.Time `json:"first_seen"`
+	LastSeen    time.Time `json:"last_seen"`
+	Entries     []entry   `json:"crashes"` // oldest first
+	// Last describes the bug once no entry is left.
+	Last *Crash `json:"last,omitempty"`
+
+	changed bool // differs from its file
+}
+
+func newSummary(key string) *summary {
+	return &summary{Version: formatVersion, Fingerprint: key}
+}
+
+func (sum *summary) index(id string) int {
+	return slices.IndexFunc(sum.Entries, func(e entry) bool { return e.ID == id })
+}
+
+// count adds a crash that was not counted before.
+func (sum *summary) count(e entry) {
+	if sum.Count == 0 || e.Timestamp.Before(sum.FirstSeen) {
+		sum.FirstSeen = e.Timestamp
+	}
+	if e.Timestamp.After(sum.LastSeen) {
+		sum.LastSeen = e.Timestamp
+	}
+	at, _ := slices.BinarySearchFunc(sum.Entries, e, func(a, b entry) int { return byTime(a.Crash, b.Crash) })
+	sum.Entries = slices.Insert(sum.Entries, at, e)
+	sum.Count++
+	sum.Last, sum.changed = nil, true
+}
+
+// latest returns the newest crash that the summary can describe.
+func (sum *summary) latest() Crash {
+	switch {
+	case len(sum.Entries) > 0:
+		return sum.Entries[len(sum.Entries)-1].Crash
+	case sum.Last != nil:
+		return *sum.Last
+	}
+	return Crash{Fingerprint: sum.Fingerprint}
+}
+
+func (sum *summary) bug() Bug {
+	bug := Bug{Latest: sum.latest(), Count: sum.Count, FirstSeen: sum.FirstSeen, LastSeen: sum.LastSeen}
+	bug.Kept = make([]Crash, 0, len(sum.Entries))
+	for _, e := range sum.Entries {
+		if e.Size > 0 && !e.damaged {
+			bug.Kept, bug.Latest = append(bug.Kept, e.Crash), e.Crash
+		}
+	}
+	return bug
+}
+
+// blockSize is what most file systems round a file's size up to.
+const blockSize = 4096
+
+func (e *entry) diskUse() int64 { return (e.Size + blockSize - 1) / blockSize * blockSize }
+
+// diskUse estimates the space that the bug takes, its summary included.
+func (sum *summary) diskUse() int64 {
+	if sum.Count == 0 {
+		return 0
+	}
+	total := int64(blockSize)
+	for i := range sum.Entries {
+		total += sum.Entries[i].diskUse()
+	}
+	return total
+}
+
+func (s *Store) summaryPath(key string) string {
+	return filepath.Join(s.summaryDir(), key+summaryExt)
+}
+
+// load reads a bug's summary, which is empty for a new bug.
+func (s *Store) load(key string) (*summary, error) {
+	path := s.summaryPath(key)
+	data, err := readRegular(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return newSummary(key), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	sum := new(summary)
+	err = json.Unmarshal(data, sum)
+	switch {
+	case sum.Version > formatVersion:
+		err = ErrNewerFormat
+	case err == nil && !sum.valid(key):
+		err = errors.New("not the summary of this bug")
+	}
+	if err != nil {
+		return nil, unreadable(path, err)
+	}
+	return sum, nil
+}
+
+// valid also makes sure that pruning cannot be led out of the tombstone folder.
+func (sum *summary) valid(key string) bool {
+	return sum.Version > 0 && sum.Fingerprint == key && sum.Count >= max(1, len(sum.Entries)) &&
+		!slices.ContainsFunc(sum.Entries, func(e entry) bool {
+			return !isPlainName(e.ID) || e.File != "" && (e.File != filepath.Base(e.File) || !filepath.IsLocal(e.File))
+		})
+}
+
+func (s *Store) save(sum *summary) error {
+	if !sum.changed {
+		return nil
+	}
+	data, err := json.Marshal(sum)
+	if err == nil {
+		err = atomicfile.WriteVia(s.stagingDir(), s.summaryPath(sum.Fingerprint), append(data, '\n'))
+	}
+	sum.changed = err != nil
+	return err
+}
