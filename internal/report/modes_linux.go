@@ -1,0 +1,5 @@
+package report
+
+import "golang.org/x/sys/unix"
+
+const getTermios = unix.TCGETS

@@ -1,0 +1,186 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/fatal-guard/fatal-guard/tombstone"
+	"github.com/fatal-guard/fatal-guard/tombstone/trace"
+)
+
+// The functions here put facts into words. Their results are not yet safe.
+
+// ownWords reports whether the message is the wrapper's account of ending the
+// command or failing to start it, which scripts match.
+func ownWords(t *tombstone.Tombstone) bool {
+	return t.Cause == tombstone.CauseTimeout || t.Cause == tombstone.CauseStall || t.Cause == tombstone.CauseStart
+}
+
+// ending completes a sentence whose subject is the command.
+func ending(t *tombstone.Tombstone) string {
+	after := " after " + seconds(t.ElapsedS)
+	switch {
+	case t.Cause == tombstone.CauseStart:
+		return "could not start"
+	case t.Cause == tombstone.CauseTimeout:
+		return "ran out of time" + after
+	case t.Cause == tombstone.CauseStall:
+		return "fell silent and was ended" + after
+	case t.Cause == tombstone.CauseOOM:
+		return "was killed for lack of memory" + after
+	case t.Signal != "":
+		return "was killed by " + string(t.Signal) + after
+	}
+	return "exited with status " + strconv.Itoa(t.ExitCode) + after
+}
+
+// findings returns what the wrapper saw that the command's output does not say.
+func findings(t *tombstone.Tombstone) []Fact {
+	r := t.Resources
+	if r == nil {
+		return nil
+	}
+	var found []Fact
+	for _, p := range r.Processes {
+		if p.Hung {
+			found = append(found, Fact{"hung", fmt.Sprintf("pid %d was %s: %s", p.PID, activity(p), p.Command)})
+			break
+		}
+	}
+	if r.OOM != nil || t.Cause == tombstone.CauseOOM {
+		text := "out of memory: "
+		if r.OOM != nil && !r.OOM.Conclusive {
+			text = "possibly " + text
+		}
+		text += memoryUse(r)
+		if r.OOM != nil && r.OOM.Evidence != "" {
+			text += "; " + r.OOM.Evidence
+		}
+		found = append(found, Fact{"memory", text})
+	}
+	for _, e := range r.Exhausted {
+		found = append(found, Fact{"limit", cmp.Or(e.Detail, e.Resource)})
+	}
+	if r.CoreDumped {
+		found = append(found, Fact{"core", "the kernel wrote a core dump"})
+	}
+	return found
+}
+
+// spinningPercent is low because on a loaded machine a busy loop gets only its share.
+const spinningPercent = 20
+
+func activity(p tombstone.Process) string {
+	switch {
+	case p.State == "stopped" || p.State == "zombie":
+		return p.State
+	case p.CPUPercent >= spinningPercent:
+		return fmt.Sprintf("spinning at %.0f%% CPU", p.CPUPercent)
+	case p.State == "running":
+		return "spinning"
+	case p.WaitsIn != "":
+		return "blocked in " + p.WaitsIn
+	}
+	return "blocked"
+}
+
+func memoryUse(r *tombstone.Resources) string {
+	text := "peak " + Megabytes(r.PeakRSSMB)
+	if r.MemoryLimitMB > 0 {
+		text += ", limit " + Megabytes(r.MemoryLimitMB)
+	}
+	return text
+}
+
+func causeText(c trace.Cause, cwd string) string {
+	text := headline(c.ErrorName, c.Message)
+	if c.Location != "" {
+		text += " (" + relative(c.Location, cwd) + ")"
+	}
+	return text
+}
+
+func headline(errorName, message string) string {
+	return (&tombstone.Tombstone{ErrorName: errorName, Message: message}).Headline()
+}
+
+// place returns the location with the function that is there, if a frame names it.
+func place(t *tombstone.Tombstone, dir string) string {
+	for _, f := range t.Frames {
+		if f.Function != "" && framePlace(f) == t.Location {
+			return relative(t.Location, dir) + " in " + f.Function
+		}
+	}
+	return relative(t.Location, dir)
+}
+
+func framePlace(f trace.Frame) string {
+	if f.Line > 0 && f.File != "" {
+		return f.File + ":" + strconv.Itoa(f.Line)
+	}
+	return f.File
+}
+
+// relative shortens a path that is below dir.
+func relative(path, dir string) string {
+	if dir == "" {
+		return path
+	}
+	return strings.TrimPrefix(path, dir+string(filepath.Separator))
+}
+
+func seen(count int, first, now time.Time) string {
+	if count == 1 {
+		return "for the first time"
+	}
+	return fmt.Sprintf("%d times, first %s ago", count, age(first, now))
+}
+
+// age returns the time since then in its largest unit: "40s", "3h", "12d".
+func age(then, now time.Time) string {
+	d := max(0, now.Sub(then))
+	switch {
+	case d < time.Minute:
+		return strconv.Itoa(int(d.Seconds())) + "s"
+	case d < time.Hour:
+		return strconv.Itoa(int(d.Minutes())) + "m"
+	case d < 48*time.Hour:
+		return strconv.Itoa(int(d.Hours())) + "h"
+	}
+	return strconv.Itoa(int(d.Hours()/24)) + "d"
+}
+
+func seconds(s float64) string {
+	d := time.Duration(math.Min(s, 1e9) * float64(time.Second))
+	switch {
+	case d < time.Second:
+		return strconv.FormatInt(d.Round(time.Millisecond).Milliseconds(), 10) + "ms"
+	case d < time.Minute:
+		return d.Round(100 * time.Millisecond).String()
+	}
+	return d.Round(time.Second).String()
+}
+
+// Megabytes returns an amount of memory or disk with its unit.
+func Megabytes(mb float64) string {
+	switch {
+	case mb >= 10<<10:
+		return fmt.Sprintf("%.1f GB", mb/1024)
+	case mb >= 10:
+		return fmt.Sprintf("%.0f MB", mb)
+	}
+	return fmt.Sprintf("%.1f MB", mb)
+}
+
+// Count returns a number with a noun that takes an s in the plural.
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
