@@ -5,7 +5,6 @@ import (
 	"math"
 	"os"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -26,28 +25,34 @@ func (k *kernel) read(name string) []byte {
 
 // cgroup is a memory cgroup. The zero value stands for none.
 type cgroup struct {
+	name string
 	dirs []string // its folder, then those of the ancestors that we can see
 	v1   bool
 }
 
-// findCgroup locates the memory cgroup that the text of /proc/PID/cgroup names.
-func (k *kernel) findCgroup(membership string) (group cgroup) {
-	var name string
-	for line := range strings.Lines(membership) {
-		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), ":", 3)
-		if len(fields) < 3 {
-			continue
+// cgroupOf returns the name of the memory cgroup in a /proc/PID/cgroup file.
+func (k *kernel) cgroupOf(file string) (name string, v1 bool) {
+	var unified []byte
+	for line := range bytes.Lines(k.read(file)) {
+		_, rest, _ := bytes.Cut(bytes.TrimSuffix(line, []byte("\n")), []byte(":"))
+		controllers, name, _ := bytes.Cut(rest, []byte(":"))
+		if listsMemory(string(controllers)) {
+			return string(name), true
 		}
-		if listsMemory(fields[1]) {
-			name, group.v1 = fields[2], true
-			break
-		}
-		if fields[1] == "" {
-			name = fields[2]
+		if len(controllers) == 0 {
+			unified = name
 		}
 	}
+	return string(unified), false
+}
+
+func (k *kernel) ownCgroup() cgroup { return k.findCgroup(k.cgroupOf("/proc/self/cgroup")) }
+
+// findCgroup locates a cgroup's folders.
+func (k *kernel) findCgroup(name string, v1 bool) cgroup {
+	group := cgroup{name: name, v1: v1}
 	if name == "" {
-		return cgroup{}
+		return group
 	}
 	if k.mounts == nil {
 		k.mounts, _ = os.ReadFile(k.root + "/proc/self/mountinfo")
@@ -77,7 +82,7 @@ func (k *kernel) findCgroup(membership string) (group cgroup) {
 	return group
 }
 
-func listsMemory(list string) bool { return slices.Contains(strings.Split(list, ","), "memory") }
+func listsMemory(list string) bool { return strings.Contains(","+list+",", ",memory,") }
 
 // unescapeMount undoes the octal escapes of mountinfo.
 func unescapeMount(field string) string {

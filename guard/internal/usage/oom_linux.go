@@ -45,10 +45,9 @@ type episode struct {
 // kill can be matched with the moment at which a member died.
 type memoryWatch struct {
 	kernel
-	membership string // the text that group was found from
-	group      cgroup
-	counter    string
-	limit      int64
+	group   cgroup
+	counter string
+	limit   int64
 
 	counted                 time.Duration // 0 before the first reading
 	systemKills, groupKills int64
@@ -103,14 +102,14 @@ func (e *episode) lose(ended []reading) {
 // follow moves to the cgroup of the likeliest victim, which systemd-run or
 // cgexec may have put in another than ours.
 func (m *memoryWatch) follow(pid int) {
-	if text := m.read(procfs.Path(pid, "cgroup")); len(text) > 0 && string(text) != m.membership {
-		m.join(string(text))
+	// Version 1 shows a process that is ending in the root, whichever it is in.
+	if name, v1 := m.cgroupOf(procfs.Path(pid, "cgroup")); name != "" && name != "/" && name != m.group.name {
+		m.join(m.findCgroup(name, v1))
 	}
 }
 
-func (m *memoryWatch) join(membership string) {
-	m.membership = membership
-	m.group = m.findCgroup(membership)
+func (m *memoryWatch) join(group cgroup) {
+	m.group = group
 	m.counter = m.killCounter(m.group)
 	m.groupKills = m.kills(m.counter)
 	m.limit, _ = m.kernel.limit(m.group)
@@ -120,7 +119,7 @@ func (m *memoryWatch) join(membership string) {
 func (m *memoryWatch) count(at time.Duration) {
 	first := m.counted == 0
 	if first {
-		m.join(string(m.read("/proc/self/cgroup")))
+		m.join(m.ownCgroup())
 		m.groupKills = min(m.groupKills, 0)
 	}
 	m.counted = max(at, 1)
@@ -163,7 +162,7 @@ func (m *memoryWatch) measureRoom(e *episode) {
 // lack of memory.
 func (m *memoryWatch) explain(root int, elapsed time.Duration, end End) (limit int64, oom *tombstone.OOM) {
 	if m.counted == 0 && !end.sigkilled() {
-		limit, _ = m.kernel.limit(m.findCgroup(string(m.read("/proc/self/cgroup"))))
+		limit, _ = m.kernel.limit(m.ownCgroup())
 		return limit, nil
 	}
 	m.count(elapsed)

@@ -55,8 +55,7 @@ func (m *memoryWatch) evidence(e *episode, root int, end End) (evidence string, 
 		!e.groupKnown && max(held, end.MaxRSS) < e.room/10:
 		return "", false
 	case explains:
-		return fmt.Sprintf("the kernel counted %s %s while the command held %.0f of %.0f MB",
-			killCount(kills), where, megabytes(held), megabytes(e.capacity)), true
+		return fmt.Sprintf("the kernel counted %s %s while the command held %.0f MB", killCount(kills), where, megabytes(held)), true
 	}
 	return fmt.Sprintf("the kernel counted %s %s at about that time, but the victim may have been another process",
 		killCount(kills), where), false
