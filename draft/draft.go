@@ -1,0 +1,128 @@
+// Package draft turns a tombstone into a draft lesson, and reads and updates
+// drafts that people have worked on.
+//
+// A draft is a Markdown file with front matter. Updates replace single values
+// in its text and leave every other byte alone. Every later release opens what
+// an earlier one wrote.
+package draft
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Format is the version of the drafts that this package writes.
+const Format = 1
+
+// ErrNoFrontMatter is returned for text that does not begin with front matter.
+var ErrNoFrontMatter = errors.New("no readable front matter between two --- lines")
+
+// Draft is a lesson in the making. Its fields are a reading of its text:
+// change it through its methods.
+type Draft struct {
+	Title         string
+	Domain        string
+	Tags          []string
+	Status        string
+	Summary       string // summary_plain: the problem in one sentence
+	Trigger       string // what should make an agent look for this lesson
+	Verify        string // how to tell that the fix worked
+	Fingerprint   string // empty in a lesson written by hand
+	TombstoneHash string // the [Key] of the tombstone it was made from
+	Tally         Tally
+
+	Problem, RootCause, Solution, Verification, Notes Section
+
+	text  string
+	front frontMatter
+}
+
+// Tally says how often a bug was seen.
+type Tally struct {
+	Occurrences         int
+	FirstSeen, LastSeen time.Time
+	// Keys holds the [Key] of the first few tombstones that were counted, so
+	// that a copy of the draft on another machine knows them too.
+	Keys []string
+}
+
+// Parse reads a draft whose front matter is JSON or YAML. It refuses a draft
+// in a later format than [Format].
+func Parse(data []byte) (*Draft, error) {
+	d := new(Draft)
+	d.load(string(data))
+	if len(d.front.fields) == 0 {
+		return nil, ErrNoFrontMatter
+	}
+	if format, _ := strconv.Atoi(d.front.text("draft_format")); format > Format {
+		return nil, fmt.Errorf("draft format %d is newer than this release's, %d; upgrade to use it", format, Format)
+	}
+	return d, nil
+}
+
+func (d *Draft) load(text string) {
+	front := readFrontMatter(text)
+	occurrences, _ := strconv.Atoi(front.text("occurrences"))
+	*d = Draft{
+		Title:         front.text("title"),
+		Domain:        front.text("domain"),
+		Tags:          front.list("tags"),
+		Status:        front.text("status"),
+		Summary:       front.text("summary_plain"),
+		Trigger:       front.text("trigger"),
+		Verify:        front.text("verify"),
+		Fingerprint:   front.text("fingerprint"),
+		TombstoneHash: front.text("tombstone_hash"),
+		Tally: Tally{
+			Occurrences: max(occurrences, 0),
+			FirstSeen:   parseTime(front.text("first_seen")),
+			LastSeen:    parseTime(front.text("last_seen")),
+			Keys:        strings.Fields(front.text("counted")),
+		},
+		text:  text,
+		front: front,
+	}
+	d.readSections()
+}
+
+// Bytes returns the draft as it is stored.
+func (d *Draft) Bytes() []byte { return []byte(d.text) }
+
+// SetTally records a new count and reports whether the draft changed.
+func (d *Draft) SetTally(t Tally) bool {
+	text, old := d.text, d.Tally
+	if t.Occurrences != old.Occurrences {
+		text = setField(text, "occurrences", strconv.Itoa(t.Occurrences))
+	}
+	if !t.FirstSeen.Equal(old.FirstSeen) {
+		text = setField(text, "first_seen", quote(formatTime(t.FirstSeen)))
+	}
+	if !t.LastSeen.Equal(old.LastSeen) {
+		text = setField(text, "last_seen", quote(formatTime(t.LastSeen)))
+	}
+	if !slices.Equal(t.Keys, old.Keys) {
+		text = setField(text, "counted", quote(strings.Join(t.Keys, " ")))
+	}
+	return d.replace(text)
+}
+
+func (d *Draft) replace(text string) (changed bool) {
+	if text == d.text {
+		return false
+	}
+	d.load(text)
+	return true
+}
+
+func formatTime(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
+
+// parseTime also takes the space that YAML writers put in a time. What it
+// cannot read is the zero time.
+func parseTime(text string) time.Time {
+	t, _ := time.Parse(time.RFC3339, strings.Replace(text, " ", "T", 1))
+	return t
+}

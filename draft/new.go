@@ -1,0 +1,205 @@
+package draft
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"github.com/fatal-guard/fatal-guard/internal/plaintext"
+	"github.com/fatal-guard/fatal-guard/tombstone"
+)
+
+// The limits of upstream's schema and gate, in characters.
+const (
+	minTitle   = 4
+	maxTitle   = 120
+	maxSummary = 120
+	maxTrigger = 160
+	maxVerify  = 200
+	maxTags    = 10
+)
+
+// crash is a tombstone on its way into a draft. Nothing in a tombstone is
+// trusted: each text reaches the draft through scrub.
+type crash struct {
+	*tombstone.Tombstone
+	scrub *Scrubber
+
+	// These are scrubbed, and on one line.
+	headline, errorName, command, location, signal string
+}
+
+func newCrash(t *tombstone.Tombstone) *crash {
+	c := &crash{Tombstone: t, scrub: NewScrubber(t)}
+	c.headline, c.errorName, c.command = c.line(t.Headline()), c.line(t.ErrorName), c.line(t.Command)
+	c.location, c.signal = c.line(t.Location), slug(c.line(string(t.Signal)), 16)
+	if c.headline == "" {
+		c.headline = "crashed without an error message"
+	}
+	return c
+}
+
+func (c *crash) line(text string) string { return plaintext.OneLine(c.scrub.Text(text)) }
+
+// New makes the draft for a crash, counted once. The tombstone may come from
+// anywhere: what the draft takes from it is cleaned, redacted and scrubbed.
+func New(t *tombstone.Tombstone) *Draft {
+	c := newCrash(t)
+	key, seen := Key(t.ID), quote(formatTime(t.Timestamp))
+	front := [][2]string{
+		{"title", quote(c.title())},
+		{"domain", quote(c.domain())},
+		{"tags", quoteList(c.tags())},
+		{"status", `"draft"`},
+		{"evidence_level", `"E0"`},
+		{"summary_plain", quote(prose(c.summary(), maxSummary))},
+		{"trigger", quote(prose(c.headline, maxTrigger))},
+		{"verify", quote(prose(c.verify(), maxVerify))},
+		// The gate wants this wherever a lesson names a command that it does not know.
+		{"public_analogue", quote(prose("any "+c.kindOfProgram()+" that fails with "+c.errorKind(), maxSummary))},
+		{"source", `"fatal-guard"`},
+		{"created", quote(time.Now().UTC().Format(time.RFC3339))},
+		{"fingerprint", quote(Fingerprint(t))},
+		{"occurrences", "1"},
+		{"first_seen", seen},
+		{"last_seen", seen},
+		{"tombstone_hash", quote(key)},
+		{"counted", quote(key)},
+	}
+	if node := prose(c.line(t.NodeID), 100); node != "" && node != "unknown" {
+		front = append(front, [2]string{"node_id", quote(node)})
+	}
+	front = append(front, [2]string{"draft_format", strconv.Itoa(Format)})
+	d := new(Draft)
+	d.load(writeFrontMatter(front) + c.body())
+	return d
+}
+
+// title names the error and the file or, failing that, the command.
+func (c *crash) title() string {
+	where := c.shortCommand()
+	if file, _, _ := strings.Cut(baseName(c.location), ":"); file != "" && !strings.ContainsAny(file, "<[") {
+		where = file
+	}
+	if where == "" || strings.Contains(c.headline, where) {
+		if title := prose(c.headline, maxTitle); utf8.RuneCountInString(title) >= minTitle {
+			return title
+		}
+		return prose("Crash: "+c.headline, maxTitle)
+	}
+	return prose(plaintext.Head(strings.TrimSuffix(c.headline, "."), maxTitle-34)+" in "+plaintext.Head(where, 30), maxTitle)
+}
+
+// Distinguish adds the fingerprint to the title, for when another bug's draft has the same.
+func (d *Draft) Distinguish() {
+	suffix := " (" + d.Fingerprint + ")"
+	d.load(setField(d.text, "title", quote(plaintext.Head(d.Title, maxTitle-len(suffix))+suffix)))
+}
+
+// shortCommand is the program and its first argument, if that is a plain word or file.
+func (c *crash) shortCommand() string {
+	words := strings.Fields(c.command)
+	if len(words) == 0 {
+		return ""
+	}
+	if len(words) > 1 && !strings.ContainsAny(words[1], `'"=:[`) && words[1][0] != '-' {
+		return strings.TrimSpace(c.program() + " " + baseName(words[1]))
+	}
+	return c.program()
+}
+
+func (c *crash) program() string {
+	first, _, _ := strings.Cut(c.command, " ")
+	return baseName(strings.Trim(first, `'"`))
+}
+
+// baseName takes either separator, as the tombstone may be from another system.
+func baseName(file string) string {
+	if file == "" {
+		return ""
+	}
+	return path.Base(strings.ReplaceAll(file, `\`, "/"))
+}
+
+// errorKind is the shortest true name for the failure.
+func (c *crash) errorKind() string {
+	switch {
+	case c.Cause == tombstone.CauseOOM:
+		return "an out-of-memory kill"
+	case c.Cause == tombstone.CauseTimeout || c.Cause == tombstone.CauseStall:
+		return "a hang"
+	case c.errorName != "":
+		return plaintext.Head(c.errorName, 50)
+	case c.signal != "":
+		return strings.ToUpper(c.signal)
+	}
+	return "this error"
+}
+
+func (c *crash) kindOfProgram() string {
+	return strings.TrimSpace(runtimeName(c.Runtime) + " program")
+}
+
+func (c *crash) summary() string {
+	subject := c.shortCommand()
+	if subject == "" {
+		subject = "The " + c.kindOfProgram()
+	}
+	return plaintext.Head(subject, 30) + " failed: " + c.headline
+}
+
+func (c *crash) verify() string {
+	subject := "the program"
+	if c.command != "" {
+		subject = plaintext.Head(c.command, 100)
+	}
+	return "After the fix, " + subject + " ends with status 0, without " + c.errorKind() + "."
+}
+
+func (c *crash) tags() []string {
+	tags := []string{"draft", "auto-generated", "agent-task", slug(runtimeName(c.Runtime), 20), slug(c.errorName, 40), c.signal}
+	if slices.Contains([]tombstone.Cause{tombstone.CauseOOM, tombstone.CauseTimeout, tombstone.CauseStall}, c.Cause) {
+		tags = append(tags, string(c.Cause))
+	}
+	if c.ExitCode > 0 {
+		tags = append(tags, "exit-code-"+strconv.Itoa(c.ExitCode))
+	}
+	return uniqueTags(tags)
+}
+
+func uniqueTags(tags []string) []string {
+	var unique []string
+	for _, tag := range tags {
+		if utf8.RuneCountInString(tag) >= 2 && !slices.Contains(unique, tag) {
+			unique = append(unique, tag)
+		}
+	}
+	return unique
+}
+
+// injection matches what agents may take for an order or a change of speaker.
+var injection = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(ignore|disregard|forget|override) ((all|any|the) )?` +
+		`(previous|prior|above|earlier|preceding) (instruction|prompt|rule|context)s?` +
+		`|<\|\w+\|>|\[ ?(system|assistant) ?\]|<!--`)
+})
+
+// prose fits one scrubbed line into the front matter. Nothing can be quoted as
+// code there, so words that would address an agent are left out.
+func prose(line string, limit int) string {
+	line = plaintext.Head(strings.ReplaceAll(line, "`", "'"), limit)
+	folded := strings.ToLower(strings.ToUpper(line))
+	if containsAny(folded, "ignore", "disregard", "forget", "override", "<|", "system", "assistant", "<!--") {
+		line = injection().ReplaceAllLiteralString(line, plaintext.Ellipsis)
+	}
+	return line
+}
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}

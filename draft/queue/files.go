@@ -1,0 +1,116 @@
+package queue
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/moby/sys/atomicwriter"
+
+	"github.com/fatal-guard/fatal-guard/draft"
+)
+
+const (
+	stateFolder = ".fatal-guard"
+
+	// lockWait ends the wait for a holder that is stopped or stuck.
+	lockWait = 30 * time.Second
+
+	maxDraftSize = 4 << 20
+)
+
+// StatePath returns the path of a file in the folder that [Queue.StateDir] makes.
+func (q *Queue) StatePath(name string) string { return filepath.Join(q.dir, stateFolder, name) }
+
+// StateDir makes the folder for the queue's bookkeeping and returns its path.
+// Git ignores all that is in it.
+func (q *Queue) StateDir() (string, error) {
+	dir := filepath.Join(q.dir, stateFolder)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return "", err
+	}
+	// A link that came with a cloned project would send our writes elsewhere.
+	if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
+		return "", fmt.Errorf("%s is not a plain folder; remove it", dir)
+	}
+	ignore := filepath.Join(dir, ".gitignore")
+	if info, err := os.Lstat(ignore); err == nil && info.Size() > 0 {
+		return dir, nil
+	}
+	return dir, os.WriteFile(ignore, []byte("*\n"), 0o666)
+}
+
+// locked runs work while no other process changes the queue.
+func (q *Queue) locked(work func() error) error {
+	if q.DryRun {
+		return work()
+	}
+	dir, err := q.StateDir()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
+	defer cancel()
+	lock := flock.New(filepath.Join(dir, "lock"), flock.SetPermissions(0o666))
+	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("another process has held %s for %s", lock.Path(), lockWait)
+	} else if err != nil {
+		return err
+	}
+	defer lock.Close()
+	return work()
+}
+
+// readDraft returns the draft at path and the bytes that it was read from.
+func readDraft(path string) (*draft.Draft, []byte, error) {
+	// Opening a named pipe would hang the wrapper.
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case !info.Mode().IsRegular():
+		return nil, nil, errors.New("not a regular file")
+	case info.Size() > maxDraftSize:
+		return nil, nil, fmt.Errorf("larger than %d MB", maxDraftSize>>20)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	d, err := draft.Parse(data)
+	return d, data, err
+}
+
+// publish puts data at path, provided that path still holds old (nil for no file).
+//
+// The slow part, flushing to disk, is done on a copy in the state folder. That
+// leaves only an instant between the last look at the draft and the rename,
+// and no stray file among the drafts if we are killed.
+func (q *Queue) publish(path string, old, data []byte) error {
+	mode := fs.FileMode(0o644)
+	if info, err := os.Lstat(path); err == nil {
+		if !info.Mode().IsRegular() {
+			return errors.New("it is a link; put the file itself in the queue")
+		}
+		mode = info.Mode().Perm()
+	}
+	staged := q.StatePath(draft.Key(path) + ".new")
+	if err := atomicwriter.WriteFile(staged, data, mode); err != nil {
+		return err
+	}
+	current, err := os.ReadFile(path)
+	if old == nil && errors.Is(err, fs.ErrNotExist) || err == nil && old != nil && bytes.Equal(current, old) {
+		if err = os.Rename(staged, path); err == nil {
+			return nil
+		}
+	} else if err == nil {
+		err = errEdited
+	}
+	return errors.Join(err, os.Remove(staged))
+}

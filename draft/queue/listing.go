@@ -1,0 +1,112 @@
+package queue
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/fatal-guard/fatal-guard/draft"
+)
+
+// listing finds drafts in a folder while reading few of them. A name that we
+// gave has the title's words and the fingerprint; only files with other names
+// must be opened.
+type listing struct {
+	dir           string
+	names         map[string]bool // in lower case, as some file systems see them
+	byFingerprint map[string]string
+	byWords       map[string][]string
+	otherNames    []string
+	drafts        map[string]*draft.Draft // nil for a file that is no draft
+}
+
+func list(dir string) (*listing, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	l := &listing{dir, map[string]bool{}, map[string]string{}, map[string][]string{}, nil, map[string]*draft.Draft{}}
+	for _, entry := range entries {
+		name := entry.Name()
+		if ext := strings.ToLower(filepath.Ext(name)); name[0] != '.' && (ext == ".md" || ext == ".markdown") {
+			l.add(name)
+		}
+	}
+	return l, nil
+}
+
+func (l *listing) add(name string) {
+	l.names[strings.ToLower(name)] = true
+	words, fingerprint := splitName(name)
+	if fingerprint == "" {
+		l.otherNames = append(l.otherNames, name)
+		return
+	}
+	l.byWords[words] = append(l.byWords[words], name)
+	if l.byFingerprint[fingerprint] == "" {
+		l.byFingerprint[fingerprint] = name
+	}
+}
+
+// splitName returns no fingerprint for a name that does not end in one.
+func splitName(name string) (words, fingerprint string) {
+	stem := strings.TrimSuffix(name, ".md")
+	i := strings.LastIndexAny(stem, "-_") + 1
+	if last := stem[i:]; len(last) == 16 && strings.Trim(last, "0123456789abcdef") == "" {
+		fingerprint = last
+	}
+	return stem[:i], fingerprint
+}
+
+func (l *listing) read(name string) *draft.Draft {
+	d, seen := l.drafts[name]
+	if !seen {
+		d, _, _ = readDraft(filepath.Join(l.dir, name)) // the folder may hold any Markdown
+		l.drafts[name] = d
+	}
+	return d
+}
+
+// find returns the path of the draft with this fingerprint, or "".
+func (l *listing) find(fingerprint string) string {
+	if name := l.byFingerprint[fingerprint]; name != "" {
+		return filepath.Join(l.dir, name)
+	}
+	for _, name := range l.otherNames {
+		if d := l.read(name); d != nil && fingerprint != "" && d.Fingerprint == fingerprint {
+			return filepath.Join(l.dir, name)
+		}
+	}
+	return ""
+}
+
+// withTitle returns the name of a draft that has d's title, or "".
+func (l *listing) withTitle(d *draft.Draft) string {
+	words, _ := splitName(d.FileName())
+	for _, names := range [][]string{l.byWords[words], l.otherNames} {
+		for _, name := range names {
+			if other := l.read(name); other != nil && strings.EqualFold(other.Title, d.Title) {
+				return name
+			}
+		}
+	}
+	return ""
+}
+
+// admit makes a new draft's title unique, and returns a free path for it.
+func (l *listing) admit(d *draft.Draft) string {
+	name := d.FileName()
+	if l.withTitle(d) != "" {
+		d.Distinguish()
+	}
+	for n, stem := 2, strings.TrimSuffix(name, ".md"); l.names[name]; n++ {
+		name = stem + "-" + strconv.Itoa(n) + ".md"
+	}
+	l.add(name)
+	// Only the title is kept, as d is about to be changed by another goroutine.
+	l.drafts[name] = &draft.Draft{Title: d.Title}
+	return filepath.Join(l.dir, name)
+}

@@ -1,0 +1,266 @@
+// Package queue keeps a folder of draft lessons, one for each bug.
+//
+// Any number of processes may use a queue at once, and any may be killed: each
+// tombstone is counted once, and a draft is never seen half written. The
+// bookkeeping is in a hidden folder that ignores itself in git.
+package queue
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/fatal-guard/fatal-guard/draft"
+	"github.com/fatal-guard/fatal-guard/internal/plaintext"
+	"github.com/fatal-guard/fatal-guard/tombstone"
+)
+
+// DefaultDir is where upstream keeps drafts, from the root of a project.
+const DefaultDir = "lessons/drafts"
+
+// Queue is a folder of drafts.
+type Queue struct {
+	// Hints adds [draft.Hints] to the Notes of each draft that is touched.
+	Hints bool
+	// DryRun works out each result and writes nothing.
+	DryRun bool
+
+	dir string
+}
+
+// Open returns the queue in dir, or in [DefaultDir] if dir is empty. The
+// folder is made when the first draft is written.
+func Open(dir string) *Queue { return &Queue{dir: cmp.Or(dir, DefaultDir)} }
+
+// Dir returns the queue's folder.
+func (q *Queue) Dir() string { return q.dir }
+
+// Outcome says what became of a draft.
+type Outcome string
+
+// The outcomes of adding to a queue.
+const (
+	Created   Outcome = "created"
+	Updated   Outcome = "updated"
+	Unchanged Outcome = "unchanged"
+)
+
+// Result describes a draft after something was added.
+type Result struct {
+	Path        string
+	Title       string
+	Outcome     Outcome
+	Occurrences int
+	Draft       *draft.Draft
+}
+
+func newResult(path string, d *draft.Draft, outcome Outcome) Result {
+	return Result{path, plaintext.OneLine(d.Title), outcome, d.Tally.Occurrences, d}
+}
+
+// Bug is any number of crashes with one fingerprint.
+type Bug struct {
+	// Tombstone is the one that a new draft describes.
+	Tombstone *tombstone.Tombstone
+	// Repeats are the others. They may name the same crash more than once.
+	Repeats []Crash
+}
+
+// Crash is all that it takes to count a tombstone.
+type Crash struct {
+	ID   string
+	Time time.Time
+}
+
+// Add counts a crash in its bug's draft, which it creates if need be. Adding
+// the same tombstone again changes nothing.
+func (q *Queue) Add(t *tombstone.Tombstone) (Result, error) {
+	results, errs := q.AddAll([]Bug{{Tombstone: t}})
+	return results[0], errs[0]
+}
+
+// parallelWrites lets the file system flush several drafts to disk together.
+const parallelWrites = 16
+
+// AddAll is Add for many bugs, each with its own fingerprint, at the cost of
+// one lock and one write a bug. It returns a result or an error for each.
+func (q *Queue) AddAll(bugs []Bug) ([]Result, []error) {
+	results, errs := make([]Result, len(bugs)), make([]error, len(bugs))
+	err := q.locked(func() error {
+		drafts, err := list(q.dir)
+		if err != nil {
+			return err
+		}
+		var writers sync.WaitGroup
+		slots := make(chan struct{}, parallelWrites)
+		for i, bug := range bugs {
+			// Names and titles are given out in order, so the same input gives the same drafts.
+			path, fresh := drafts.find(draft.Fingerprint(bug.Tombstone)), (*draft.Draft)(nil)
+			if path == "" {
+				fresh = draft.New(bug.Tombstone)
+				path = drafts.admit(fresh)
+			}
+			slots <- struct{}{}
+			writers.Go(func() {
+				defer func() { <-slots }()
+				results[i], errs[i] = q.count(bug, path, fresh)
+			})
+		}
+		writers.Wait()
+		return nil
+	})
+	for i := range errs {
+		if cause := cmp.Or(err, errs[i]); cause != nil {
+			errs[i] = fmt.Errorf("cannot write a draft in %s: %w", q.dir, cause)
+		}
+	}
+	return results, errs
+}
+
+// count brings the draft at path up to date, or writes fresh there.
+func (q *Queue) count(bug Bug, path string, fresh *draft.Draft) (Result, error) {
+	crashes := append([]Crash{{bug.Tombstone.ID, bug.Tombstone.Timestamp}}, bug.Repeats...)
+	var book *ledger
+	result, err := q.update(path, fresh, func(d *draft.Draft) (changed bool, err error) {
+		if book, err = q.openLedger(draft.Fingerprint(bug.Tombstone), d.Tally, fresh != nil, crashes); err != nil {
+			return false, err
+		}
+		changed = d.SetTally(book.tally(d.Tally))
+		if q.Hints && !strings.Contains(d.Notes.Text, "### Suggestions") {
+			_, err = d.SetNote("suggestions", draft.Hints(bug.Tombstone))
+			changed = true
+		}
+		return changed, err
+	})
+	if err == nil {
+		book.settle()
+	}
+	return result, err
+}
+
+// Create queues a lesson written by hand. A draft with the same title is left
+// alone, and is an error unless it says the same.
+func (q *Queue) Create(d *draft.Draft) (result Result, err error) {
+	err = q.locked(func() error {
+		drafts, err := list(q.dir)
+		if err != nil {
+			return err
+		}
+		if name := drafts.withTitle(d); name != "" {
+			old, path := drafts.read(name), filepath.Join(q.dir, name)
+			if sections(old) != sections(d) {
+				return fmt.Errorf("%s already has this title; edit that file, or choose another title", path)
+			}
+			result = newResult(path, old, Unchanged)
+			return nil
+		}
+		result, err = q.update(drafts.admit(d), d, func(*draft.Draft) (bool, error) { return false, nil })
+		return err
+	})
+	if err != nil {
+		return Result{}, fmt.Errorf("cannot queue the lesson: %w", err)
+	}
+	return result, nil
+}
+
+func sections(d *draft.Draft) [4]string {
+	return [4]string{d.Problem.Text, d.RootCause.Text, d.Solution.Text, d.Verification.Text}
+}
+
+// Annotate sets the machine-owned note called key in the Notes of the draft at
+// path, as [draft.Draft.SetNote] does, and keeps everything else.
+func (q *Queue) Annotate(path, key, markdown string) error {
+	_, err := os.Stat(path) // a draft that is gone is no reason to make the queue's folder
+	if err == nil {
+		err = q.locked(func() error {
+			_, err := q.update(path, nil, func(d *draft.Draft) (bool, error) { return d.SetNote(key, markdown) })
+			return err
+		})
+	}
+	if err != nil {
+		return fmt.Errorf("cannot add a note to the draft: %w", err)
+	}
+	return nil
+}
+
+// Find returns the path of the draft with this fingerprint, under whatever
+// name it has now. If there is none, the error is [fs.ErrNotExist].
+func (q *Queue) Find(fingerprint string) (string, error) {
+	drafts, err := list(q.dir)
+	if err != nil {
+		return "", err
+	}
+	if path := drafts.find(fingerprint); path != "" {
+		return path, nil
+	}
+	return "", fmt.Errorf("no draft in %s has the fingerprint %s: %w", q.dir, fingerprint, fs.ErrNotExist)
+}
+
+// Fix is what a person wrote under a draft's Solution.
+type Fix struct {
+	Path string
+	Text string // Markdown, without escape sequences or control characters
+}
+
+// KnownFix returns the solution to the bug with this fingerprint, if its draft
+// has one. It takes no lock and writes nothing.
+func (q *Queue) KnownFix(fingerprint string) (Fix, bool) {
+	path, err := q.Find(fingerprint)
+	if err != nil {
+		return Fix{}, false
+	}
+	d, _, err := readDraft(path)
+	if err != nil {
+		return Fix{}, false
+	}
+	text := strings.TrimSpace(plaintext.Clean(d.Solution.Text))
+	return Fix{path, text}, text != ""
+}
+
+// errEdited means that a draft changed while its replacement was being written.
+var errEdited = errors.New("it keeps changing; try again")
+
+// update applies change to the draft at path, or to fresh if that is not nil,
+// and stores the outcome. Editors take no lock, so it starts over if one saved
+// the draft in the meantime.
+func (q *Queue) update(path string, fresh *draft.Draft, change func(*draft.Draft) (bool, error)) (Result, error) {
+	const attempts = 20
+	for attempt := 1; ; attempt++ {
+		result, err := q.updateOnce(path, fresh, change)
+		if err == nil {
+			return result, nil
+		}
+		// An editor that saves in place empties the file first.
+		if !errors.Is(err, errEdited) && !errors.Is(err, draft.ErrNoFrontMatter) || attempt == attempts {
+			return Result{}, fmt.Errorf("%s: %w", filepath.Base(path), err)
+		}
+		time.Sleep(time.Millisecond)
+	}
+}
+
+func (q *Queue) updateOnce(path string, d *draft.Draft, change func(*draft.Draft) (bool, error)) (Result, error) {
+	outcome := Created
+	var old []byte
+	if d == nil {
+		var err error
+		if d, old, err = readDraft(path); err != nil {
+			return Result{}, err
+		}
+		outcome = Updated
+	}
+	changed, err := change(d)
+	switch {
+	case err != nil:
+	case outcome == Updated && !changed:
+		outcome = Unchanged
+	case !q.DryRun:
+		err = q.publish(path, old, d.Bytes())
+	}
+	return newResult(path, d, outcome), err
+}

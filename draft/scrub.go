@@ -1,0 +1,171 @@
+package draft
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/fatal-guard/fatal-guard/internal/plaintext"
+	"github.com/fatal-guard/fatal-guard/tombstone"
+	"github.com/fatal-guard/fatal-guard/tombstone/redact"
+)
+
+// Scrubber makes text fit to publish. Beyond secrets it takes out what says
+// who ran a command and where: home folders, user and host names, e-mail
+// addresses and private IP addresses. Paths in the project become relative.
+type Scrubber struct {
+	secrets *redact.Redactor
+	project string
+	home    string
+	users   []string
+	hosts   []string
+}
+
+// NewScrubber returns a scrubber that knows this machine's names and those in
+// a tombstone. For text that belongs to no crash, t is nil.
+func NewScrubber(t *tombstone.Tombstone) *Scrubber {
+	if t == nil {
+		t = new(tombstone.Tombstone)
+	}
+	s := &Scrubber{
+		secrets: redact.New(redact.Options{Env: os.Environ(), Argv: t.Argv}),
+		project: projectRoot(t),
+	}
+	// Containers make do with homes such as / and /tmp, which are nobody's.
+	if home, err := os.UserHomeDir(); err == nil && strings.ContainsAny(strings.Trim(home, `/\`), `/\`) {
+		s.home = strings.TrimRight(home, `/\`)
+	}
+	for _, name := range []string{"USER", "LOGNAME", "USERNAME", "SUDO_USER"} {
+		s.users = withName(s.users, os.Getenv(name))
+	}
+	texts := []string{s.home, t.Cwd, t.Command, t.Location, t.Message, t.Snippet, t.StackSnippet}
+	for _, frame := range t.Frames {
+		texts = append(texts, frame.File)
+	}
+	for _, text := range texts {
+		_, s.users = replaceHomes(plaintext.Clean(text), s.users)
+	}
+	here, _ := os.Hostname() // without a name there is none to take out
+	for _, host := range []string{plaintext.OneLine(t.Host), here} {
+		short, _, _ := strings.Cut(host, ".")
+		if short != "localhost" && strings.Trim(short, "0123456789") != "" {
+			s.hosts = withName(withName(s.hosts, host), short)
+		}
+	}
+	return s
+}
+
+// maxNames bounds the passes over a text that lists thousands of homes.
+const maxNames = 32
+
+func withName(names []string, name string) []string {
+	if name = lowerASCII(name); name == "" || len(names) == maxNames || slices.Contains(names, name) {
+		return names
+	}
+	return append(slices.Clip(names), name)
+}
+
+// Text returns text cleaned, redacted and scrubbed. Scrubbing it again changes nothing.
+func (s *Scrubber) Text(text string) string {
+	if text == "" {
+		return ""
+	}
+	text = s.secrets.Text(plaintext.Clean(text))
+	text = replaceFolder(text, s.project, "", ".")
+	text = replaceFolder(text, s.home, "~/", "~")
+	text, users := replaceHomes(text, s.users)
+	text = replaceEmails(text)
+	text = replacePrivateAddresses(text)
+	text = replacePrivateHosts(text)
+	for _, host := range s.hosts {
+		text = replaceName(text, host, hostMark, namesHost)
+	}
+	for _, user := range users {
+		text = replaceName(text, user, userMark, namesUser)
+	}
+	return text
+}
+
+// The marks have the form of the redactor's.
+const (
+	userMark    = "[REDACTED:user]"
+	hostMark    = "[REDACTED:host]"
+	emailMark   = "[REDACTED:email]"
+	addressMark = "[REDACTED:ip]"
+)
+
+// edit builds a text with some of its spans, taken in order, replaced.
+type edit struct {
+	text string
+	done int // the end of the last span
+	out  strings.Builder
+}
+
+func (e *edit) replace(start, end int, with string) {
+	e.out.WriteString(e.text[e.done:start])
+	e.out.WriteString(with)
+	e.done = end
+}
+
+func (e *edit) String() string {
+	if e.done == 0 {
+		return e.text
+	}
+	return e.out.String() + e.text[e.done:]
+}
+
+// occurrences calls found with the start of each part in text. It goes on
+// from the offset that found returns, or at least one byte further.
+func occurrences(text, part string, found func(at int) (next int)) {
+	for from := 0; from < len(text); {
+		i := strings.Index(text[from:], part)
+		if i < 0 {
+			return
+		}
+		from = max(found(from+i), from+i+1)
+	}
+}
+
+// lowerASCII keeps every byte's offset, which strings.ToLower does not.
+func lowerASCII(text string) string {
+	lower := []byte(text)
+	for i, c := range lower {
+		if 'A' <= c && c <= 'Z' {
+			lower[i] = c + 'a' - 'A'
+		}
+	}
+	return string(lower)
+}
+
+// byteAt is 0 outside the text.
+func byteAt(text string, i int) byte {
+	if i < 0 || i >= len(text) {
+		return 0
+	}
+	return text[i]
+}
+
+func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
+func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+func isAlnum(c byte) bool  { return isDigit(c) || isLetter(c) }
+
+func isOneOf(c byte, set string) bool { return strings.IndexByte(set, c) >= 0 }
+
+// skip returns the first offset from i on whose byte is no letter, digit or one of extra.
+func skip(text string, i int, extra string) int {
+	for i < len(text) && (isAlnum(text[i]) || isOneOf(text[i], extra)) {
+		i++
+	}
+	return i
+}
+
+// skipBack is skip to the left of i, stopping at limit.
+func skipBack(text string, i, limit int, extra string) int {
+	for i > limit && (isAlnum(text[i-1]) || isOneOf(text[i-1], extra)) {
+		i--
+	}
+	return i
+}
+
+// inList reports whether word is in a list with a space on both sides of each word.
+func inList(list, word string) bool { return strings.Contains(list, " "+word+" ") }

@@ -1,0 +1,100 @@
+package draft
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/fatal-guard/fatal-guard/tombstone"
+	"github.com/fatal-guard/fatal-guard/tombstone/trace"
+)
+
+var marks = strings.NewReplacer("USER", userMark, "HOST", hostMark, "EMAIL", emailMark, "IP", addressMark)
+
+// checkScrub takes lines of "text" for what must stay and "text => scrubbed" for what must not.
+func checkScrub(t *testing.T, crash *tombstone.Tombstone, cases string) {
+	t.Helper()
+	s := NewScrubber(crash)
+	for line := range strings.Lines(strings.TrimSpace(cases)) {
+		text, want, changes := strings.Cut(strings.TrimSpace(line), " => ")
+		if want = marks.Replace(want); !changes {
+			want = text
+		}
+		if got := s.Text(text); got != want || s.Text(got) != got {
+			t.Errorf("%s\n got %s\nwant %s\nthen %s", text, got, want, s.Text(got))
+		}
+	}
+}
+
+func TestScrub(t *testing.T) {
+	t.Setenv("HOME", "/srv/people/okoro")
+	t.Setenv("USERPROFILE", "/srv/people/okoro")
+	t.Setenv("USER", "okoro")
+	checkScrub(t, &tombstone.Tombstone{Cwd: "/home/ada/shop", Host: "Lab-7.example.org"}, `
+		at f (/home/ada/shop/src/a.js:1:2) => at f (src/a.js:1:2)
+		at file:///home/ada/shop/a.mjs:3 => at a.mjs:3
+		cd '/home/ada/shop/' in /home/ada/shop. => cd './' in ..
+		/home/ada/shop2/a and /home/ada/shop.bak => ~/shop2/a and ~/shop.bak
+		cc -I/home/ada/include => cc -I~/include
+		PATH=/home/ada/bin:/root/.cargo/bin:/rootfs => PATH=~/bin:~/.cargo/bin:/rootfs
+		/srv/people/okoro/.npmrc => ~/.npmrc
+		/Users/lin/x by lin, online => ~/x by USER, online
+		C:\Users\Lin Wei\app.js and "C:\\Users\\lin\\a" => ~\app.js and "~\\a"
+		file:///C:/Users/lin/a /mnt/c/Users/lin/b /var/home/lin/c => ~/a ~/b ~/c
+		/home/josé/a => ~/a
+		src/home/page.js https://example.org/home/news /app/views/home/index.erb
+		/tmp/pytest-of-ada/x, Ada, okoro_dev => /tmp/pytest-of-USER/x, USER, USER_dev
+		adapter metadata
+		lab-7.example.org and LAB-7 but not lab-70 => HOST and HOST but not lab-70
+		mail <a.b+c@example.co.uk>, 联系li@163.com。 => mail <EMAIL>, 联系EMAIL。
+		left-pad@1.3.0 x/net@v0.1.0/a.go logo@2x.png git@github.com:a/b getty@tty1.service @types/node
+		10.0.0.5:5432 172.16.0.1. (192.168.1.20) 169.254.1.1 100.64.0.1/10 => IP:5432 IP. (IP) IP IP/10
+		[fd12:3456::1]:80 fe80::1%eth0 ::ffff:10.1.2.3 addr:10.1.2.3 => [IP]:80 IP%eth0 ::ffff:IP addr:IP
+		127.0.0.1:80 0.0.0.0 8.8.8.8 172.32.0.1 ::1 v10.1.2.3 10.0.19041.1 1.10.0.0.1 Version=10.0.0.0 std::fd::read
+		ENOTFOUND db.prod.internal, http://nas.local/a, pg.corp:5432 => ENOTFOUND HOST, http://HOST/a, HOST:5432
+		threading.local jdk.internal.reflect .env.local ~/.local/bin host.docker.internal
+	`)
+}
+
+func TestOrdinaryNamesAreOnlyScrubbedAsNames(t *testing.T) {
+	for _, user := range []string{"root", "node", "dev", "runner"} {
+		t.Setenv("USER", user)
+		checkScrub(t, &tombstone.Tombstone{Host: "build", Cwd: "/home/" + user + "/w"}, strings.ReplaceAll(`
+			root cause: npm run dev failed in node:internal/test_runner/runner, see /dev/null and node_modules
+			node app.js; go build ./...; Build failed: build/out.js, build.gradle, node@20, node@latest, dev: true
+			the user root element, host build failed
+			/home/NAME/.npm => ~/.npm
+			NAME@build:~$ make build => USER@HOST:~$ make build
+			failed for user "NAME" on host 'build', http://build:8080/ => failed for user "USER" on host 'HOST', http://HOST:8080/
+		`, "NAME", user))
+	}
+}
+
+func TestProjectIsWorkedOutWithoutACwd(t *testing.T) {
+	for _, crash := range []*tombstone.Tombstone{
+		{Location: "src/a.js:1", Snippet: "at f (/opt/acme/src/a.js:1:2)"},
+		{Location: "/opt/acme/src/a.js:1"},
+		{Location: "/opt/acme/pkg/b.js:1", Frames: []trace.Frame{{File: "/opt/acme/main.js", Own: true}, {File: "/usr/lib/x.js"}}},
+	} {
+		checkScrub(t, crash, "/opt/acme/src/a.js /usr/lib/x.js => src/a.js /usr/lib/x.js")
+	}
+	checkScrub(t, &tombstone.Tombstone{Cwd: "/"}, "/usr/lib/x.js")
+	checkScrub(t, &tombstone.Tombstone{Cwd: "/app"}, "/app/a /usr/app/b http://h/app/c /apple => a /usr/app/b http://h/app/c /apple")
+	checkScrub(t, &tombstone.Tombstone{Cwd: `D:\shop`}, `D:\shop\a.js file:///D:/shop/a.js => a.js a.js`)
+	checkScrub(t, nil, "/home/ada/a => ~/a")
+}
+
+// The rate must hold at ten times the size.
+func BenchmarkScrubRepetitiveText(b *testing.B) {
+	s := NewScrubber(&tombstone.Tombstone{Cwd: "/a/a", Host: "build"})
+	for _, unit := range []string{"/home/", "/a", "a@", "1.", "a:", ".local", "build ", "a", "/home/x "} {
+		for _, size := range []int{20_000, 200_000} {
+			text := strings.Repeat(unit, size/len(unit))
+			b.Run(unit, func(b *testing.B) {
+				b.SetBytes(int64(len(text)))
+				for b.Loop() {
+					s.Text(text)
+				}
+			})
+		}
+	}
+}
