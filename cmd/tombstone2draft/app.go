@@ -1,0 +1,26 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/urfave/cli/v2"
+)
+
+func newApp() *cli.App {
+	return &cli.App{
+		Name:  program,
+		Usage: "turn crash tombstones into draft lessons",
+		UsageText: program + " [options] [FILE | DIR | JSON]...\n" +
+			program + " SUBCOMMAND [options] [ARG]...",
+		Description: "Writes one draft for each bug, and counts its repeats there.\n" +
+			"Nothing leaves this machine unless you ask.\n\n" +
+			"  fatal-guard -- node app.js 2>&1 | " + program + " --stdin --tee\n" +
+			"  " + program + " --last",
+		Flags:  slices.Concat(convertFlags(), postFlags()),
+		Action: convert,
+		Commands: []*cli.Command{
+			watchCommand(),
+			newCommand(),
+		},
+	}
+}

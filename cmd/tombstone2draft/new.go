@@ -1,0 +1,69 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/fatal-guard/fatal-guard/draft"
+	"github.com/fatal-guard/fatal-guard/internal/cmdline"
+	"github.com/fatal-guard/fatal-guard/tombstone/scan"
+)
+
+func newCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "new",
+		Usage:     "queue a lesson written by hand",
+		UsageText: program + " new -t TITLE [-d DOMAIN] [--tags A,B] TEXT",
+		Description: "TEXT is Markdown, or - to read it from standard input. It may have the headings\n" +
+			"Problem, Root Cause, Solution and Verification; without them it is the Problem.",
+		Flags: slices.Concat([]cli.Flag{
+			&cli.StringFlag{Name: "title", Aliases: []string{"t"}, Usage: "the lesson's `TITLE`"},
+			&cli.StringFlag{Name: "domain", Aliases: []string{"d"}, Value: "devops", Usage: "its `DOMAIN`, from MisakaNet's list"},
+			&cli.StringFlag{Name: "tags", Usage: "its `TAGS`, between commas"},
+		}, queueFlags()),
+		Action: queueLesson,
+	}
+}
+
+func queueLesson(c *cli.Context) error {
+	if c.String("title") == "" || !c.Args().Present() {
+		return cmdline.Usagef("new needs a title and a text (see %s new --help)", program)
+	}
+	text := strings.Join(c.Args().Slice(), " ")
+	if text == "-" {
+		const maxLesson = 1 << 20
+		data, err := io.ReadAll(io.LimitReader(scan.AsUTF8(os.Stdin), maxLesson+1))
+		if err != nil {
+			return locate("stdin", err)
+		} else if len(data) > maxLesson {
+			return fmt.Errorf("cannot queue the lesson: it is larger than %d MB", maxLesson>>20)
+		}
+		text = string(data)
+	}
+	d, err := draft.Lesson{
+		Title: c.String("title"), Domain: strings.ToLower(c.String("domain")), Tags: strings.Split(c.String("tags"), ","), Text: text,
+	}.Draft()
+	if err != nil {
+		return cmdline.Usagef("%w", err)
+	}
+	v := newConverter(c)
+	created, err := v.queue.Create(d)
+	if err != nil {
+		return err
+	}
+	v.finish(c.Context, &result{Result: created})
+	switch {
+	case v.queue.DryRun:
+		v.summarize("")
+	case d.RootCause.Placeholder || d.Solution.Placeholder || d.Verification.Placeholder:
+		v.out.say("Next: fill in the sections marked TODO in that file.")
+	default:
+		v.out.say("Next: read it over, then send it in a pull request or with " + program + " publish.")
+	}
+	return v.status()
+}
