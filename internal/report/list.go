@@ -8,7 +8,7 @@ import (
 	"github.com/fatal-guard/fatal-guard/tombstone/store"
 )
 
-// Bugs returns a table with a row for each bug.
+// Bugs returns a table with a row for each bug, or nothing.
 func Bugs(s Style, bugs []store.Bug, now time.Time) string {
 	const shortFingerprint = 8
 	rows := make([]tableRow, len(bugs))
@@ -26,7 +26,7 @@ func Bugs(s Style, bugs []store.Bug, now time.Time) string {
 	return table(s, "", append(columns, crashColumns()...), rows)
 }
 
-// Crashes returns a table with a row for each crash.
+// Crashes returns a table with a row for each crash, or nothing.
 func Crashes(s Style, crashes []store.Crash, now time.Time) string {
 	rows := make([]tableRow, len(crashes))
 	for i, c := range crashes {

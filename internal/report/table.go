@@ -19,7 +19,11 @@ type tableRow struct {
 
 const columnGap = "  "
 
+// table returns nothing, not even a header, if there are no rows.
 func table(s Style, indent string, columns []column, rows []tableRow) string {
+	if len(rows) == 0 {
+		return ""
+	}
 	header := tableRow{colour: dim}
 	for _, c := range columns {
 		header.cells = append(header.cells, c.name)

@@ -54,9 +54,10 @@ type entry struct {
 
 func newEntry(t *tombstone.Tombstone, info fs.FileInfo) entry {
 	const most = 500 // characters of each field
+	stored := t.Timestamp.UTC().Truncate(time.Millisecond) // as it reads back from the file
 	e := entry{
 		Crash: Crash{
-			ID: t.ID, Fingerprint: bugKey(t), Timestamp: t.Timestamp, Cause: t.Cause, ExitCode: t.ExitCode,
+			ID: t.ID, Fingerprint: bugKey(t), Timestamp: stored, Cause: t.Cause, ExitCode: t.ExitCode,
 			ErrorName: plaintext.Head(t.ErrorName, most), Message: plaintext.Head(t.Message, most),
 			Location: plaintext.Tail(t.Location, most), Command: plaintext.Head(t.Command, most), Cwd: t.Cwd,
 		},
@@ -73,6 +74,8 @@ func (e *entry) file() string { return cmp.Or(e.File, e.ID+tombstoneExt) }
 func byTime(a, b Crash) int {
 	return cmp.Or(a.Timestamp.Compare(b.Timestamp), cmp.Compare(a.ID, b.ID))
 }
+
+func entriesByTime(a, b entry) int { return byTime(a.Crash, b.Crash) }
 
 // bugKey returns the fingerprint, or a stand-in for one that cannot name a file.
 func bugKey(t *tombstone.Tombstone) string {
@@ -94,6 +97,9 @@ type summary struct {
 	Entries     []entry   `json:"crashes"` // oldest first
 	// Last describes the bug once no entry is left.
 	Last *Crash `json:"last,omitempty"`
+	// Copied lists the ids that were also found under a second name, where they
+	// may outlive their entries.
+	Copied []string `json:"copied,omitempty"`
 
 	changed bool // differs from its file
 }
@@ -106,7 +112,7 @@ func (sum *summary) index(id string) int {
 	return slices.IndexFunc(sum.Entries, func(e entry) bool { return e.ID == id })
 }
 
-// count adds a crash that was not counted before.
+// count adds a crash that has no entry.
 func (sum *summary) count(e entry) {
 	if sum.Count == 0 || e.Timestamp.Before(sum.FirstSeen) {
 		sum.FirstSeen = e.Timestamp
@@ -114,9 +120,11 @@ func (sum *summary) count(e entry) {
 	if e.Timestamp.After(sum.LastSeen) {
 		sum.LastSeen = e.Timestamp
 	}
-	at, _ := slices.BinarySearchFunc(sum.Entries, e, func(a, b entry) int { return byTime(a.Crash, b.Crash) })
+	at, _ := slices.BinarySearchFunc(sum.Entries, e, entriesByTime)
 	sum.Entries = slices.Insert(sum.Entries, at, e)
-	sum.Count++
+	if !slices.Contains(sum.Copied, e.ID) {
+		sum.Count++
+	}
 	sum.Last, sum.changed = nil, true
 }
 

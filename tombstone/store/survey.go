@@ -137,25 +137,20 @@ func (s *Store) inspect(name string, known *entry) inspection {
 
 // adopt counts the crashes that are new, and notes where the others now are.
 func (v *survey) adopt(fresh []entry) {
-	slices.SortStableFunc(fresh, func(a, b entry) int { return byTime(a.Crash, b.Crash) })
-	var uncounted []entry
+	slices.SortStableFunc(fresh, entriesByTime) // so that each goes at the end
 	for _, e := range fresh {
 		if v.summaries[e.Fingerprint] == nil {
 			v.summaries[e.Fingerprint] = newSummary(e.Fingerprint)
 		}
 		sum := v.summaries[e.Fingerprint]
-		at, counted := slices.BinarySearchFunc(sum.Entries, e, func(a, b entry) int { return byTime(a.Crash, b.Crash) })
-		switch {
-		case counted && (sum.Entries[at].Size == 0 || sum.Entries[at].damaged):
+		switch at, counted := slices.BinarySearchFunc(sum.Entries, e, entriesByTime); {
+		case !counted:
+			sum.count(e)
+		case sum.Entries[at].Size == 0 || sum.Entries[at].damaged:
 			sum.Entries[at], sum.changed = e, true
-		case counted, len(uncounted) > 0 && uncounted[len(uncounted)-1].ID == e.ID:
-			// A second copy under another name.
-		default:
-			uncounted = append(uncounted, e)
+		case !slices.Contains(sum.Copied, e.ID):
+			sum.Copied, sum.changed = append(sum.Copied, e.ID), true
 		}
-	}
-	for _, e := range uncounted {
-		v.summaries[e.Fingerprint].count(e)
 	}
 }
 
