@@ -24,7 +24,7 @@ const (
 	bootLimit     = 4 * time.Minute
 )
 
-func run(t *testing.T, dir string, argv ...string) string {
+func run(t *testing.T, dir string, argv ...string) {
 	t.Helper()
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "CGO_ENABLED=0", "GOARCH=amd64")
@@ -32,7 +32,6 @@ func run(t *testing.T, dir string, argv ...string) string {
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", strings.Join(argv, " "), err, out)
 	}
-	return string(out)
 }
 
 func check(t *testing.T, err error) {

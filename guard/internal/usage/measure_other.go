@@ -54,4 +54,6 @@ type memoryWatch struct{}
 
 func (memoryWatch) observe(*snapshot) {}
 
+func (memoryWatch) awaitsVictim() bool { return false }
+
 func (memoryWatch) explain(int, time.Duration, End) (limit int64, oom *tombstone.OOM) { return 0, nil }

@@ -11,8 +11,6 @@ import (
 )
 
 const (
-	// countEvery spaces the readings of the kill counters.
-	countEvery = 400 * time.Millisecond
 	// dyingTime is how long a victim may take to disappear, and
 	// freedPerSecond adds the time it needs to give its memory back.
 	dyingTime      = time.Second
@@ -49,7 +47,7 @@ type memoryWatch struct {
 	counter string
 	limit   int64
 
-	counted                 time.Duration // 0 before the first reading
+	counted                 bool
 	systemKills, groupKills int64
 
 	largestEver int64     // of all processes sampled
@@ -69,9 +67,7 @@ func (m *memoryWatch) observe(now *snapshot) {
 	}
 	m.largestEver = max(m.largestEver, largest.rss)
 	m.living = append(m.living[:0], now.processes...)
-	if m.counted == 0 || now.busy || now.at-m.counted >= min(countEvery, now.at/2) {
-		m.count(now.at)
-	}
+	m.count(now.at)
 	if now.busy && largest.PID != 0 {
 		m.follow(largest.PID)
 	}
@@ -91,6 +87,9 @@ func (m *memoryWatch) observe(now *snapshot) {
 		m.settled.laterKills += e.systemKills
 	}
 }
+
+// awaitsVictim reports whether a kill has been counted whose victim may yet prove ours.
+func (m *memoryWatch) awaitsVictim() bool { return m.open != nil && !m.open.undated }
 
 // lose remembers the largest of the members that have ended.
 func (e *episode) lose(ended []reading) {
@@ -117,12 +116,12 @@ func (m *memoryWatch) join(group cgroup) {
 
 // count reads the counters, and opens or extends an episode if they have risen.
 func (m *memoryWatch) count(at time.Duration) {
-	first := m.counted == 0
+	first := !m.counted
 	if first {
 		m.join(m.ownCgroup())
 		m.groupKills = min(m.groupKills, 0)
 	}
-	m.counted = max(at, 1)
+	m.counted = true
 	system := m.kills(systemCounter)
 	if system == m.systemKills && m.open == nil {
 		return // every kill in a cgroup is also one on the machine
@@ -161,7 +160,7 @@ func (m *memoryWatch) measureRoom(e *episode) {
 // explain returns the memory limit, and the evidence that the run ended for
 // lack of memory.
 func (m *memoryWatch) explain(root int, elapsed time.Duration, end End) (limit int64, oom *tombstone.OOM) {
-	if m.counted == 0 && !end.sigkilled() {
+	if !m.counted && !end.sigkilled() {
 		limit, _ = m.kernel.limit(m.ownCgroup())
 		return limit, nil
 	}

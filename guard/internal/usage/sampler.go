@@ -49,6 +49,7 @@ type snapshot struct {
 	cpu       time.Duration // used by the tree since the start
 	busy      bool          // something ran since the snapshot before
 	growing   bool
+	worked    time.Duration // when the tree last grew, or used more than a trickle of CPU
 }
 
 // sampler takes snapshots, measuring only the processes that have run.
@@ -112,6 +113,10 @@ func (s *sampler) take(at time.Duration) *snapshot {
 	now.cpu = before.cpu + min(max(own, withChildren), interval*time.Duration(runtime.NumCPU()))
 	now.busy = own > 0 || len(now.ended) > 0
 	now.growing = now.rss-before.rss > max(before.rss/20, leastGrowth) || nearsFileLimit(now, before)
+	now.worked = before.worked
+	if now.growing || now.cpu-before.cpu > interval/50 {
+		now.worked = at
+	}
 	return now
 }
 

@@ -49,9 +49,10 @@ func TestPace(t *testing.T) {
 	}{
 		"at the start":    {snapshot{at: 40 * time.Millisecond}, 0, 20 * time.Millisecond},
 		"idle":            {snapshot{at: time.Hour}, 0, idleInterval},
-		"busy":            {snapshot{at: time.Hour, busy: true}, 0, busyInterval},
-		"leaking":         {snapshot{at: time.Hour, busy: true, growing: true}, time.Millisecond, growingInterval},
-		"costly":          {snapshot{at: time.Hour, busy: true}, 10 * time.Millisecond, 2 * time.Second},
+		"just gone idle":  {snapshot{at: time.Hour, worked: time.Hour - time.Second}, 0, 500 * time.Millisecond},
+		"busy":            {snapshot{at: time.Hour, worked: time.Hour}, 0, busyInterval},
+		"leaking":         {snapshot{at: time.Hour, growing: true}, time.Millisecond, growingInterval},
+		"costly":          {snapshot{at: time.Hour, worked: time.Hour}, 10 * time.Millisecond, 2 * time.Second},
 		"after a suspend": {snapshot{at: time.Hour}, time.Minute, longestInterval},
 	} {
 		if got := pauseAfter(&c.now, c.cost); got != c.want {

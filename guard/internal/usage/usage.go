@@ -18,7 +18,9 @@ const (
 
 	growingInterval = 50 * time.Millisecond
 	busyInterval    = 250 * time.Millisecond
-	idleInterval    = 500 * time.Millisecond
+	// Waking at all is most of what an idle tree costs: up to half a millisecond
+	// in a virtual machine.
+	idleInterval = 1500 * time.Millisecond
 	// A tree that is costly to read is read less often: the pause is this many
 	// times what the last sample took, up to longestInterval.
 	pausePerCost    = 200
@@ -80,8 +82,12 @@ func (w *Watcher) tick() {
 	now := w.sample()
 	cost := time.Since(w.started) - now.at
 	// One slow sample says only that we were not given the CPU.
-	w.schedule(pauseAfter(now, min(cost, w.cost)))
+	pause := pauseAfter(now, min(cost, w.cost))
 	w.cost = cost
+	if w.memory.awaitsVictim() {
+		pause = min(pause, busyInterval)
+	}
+	w.schedule(pause)
 }
 
 func (w *Watcher) schedule(pause time.Duration) {
@@ -104,12 +110,9 @@ func (w *Watcher) sample() *snapshot {
 
 // pauseAfter returns the time until the next sample.
 func pauseAfter(now *snapshot, cost time.Duration) time.Duration {
-	pause, perCost := idleInterval, time.Duration(pausePerCost)
-	switch {
-	case now.growing:
+	pause, perCost := min(max((now.at-now.worked)/2, busyInterval), idleInterval), time.Duration(pausePerCost)
+	if now.growing {
 		pause, perCost = growingInterval, pausePerCost/10
-	case now.busy:
-		pause = busyInterval
 	}
 	pause = min(max(pause, cost*perCost), longestInterval)
 	// However short the run, the last sample is from its last third.
