@@ -2,6 +2,22 @@
 // the bug behind it a stable identity.
 package trace
 
+// Failure is what is known of a failed run. Its text is already cleaned of
+// escapes and redacted.
+type Failure struct {
+	// Stdout and Stderr are the streams that had a destination of their own;
+	// Combined is both, when they went to one place. Each is a Capture's
+	// Earlier parts followed by its Tail.
+	Stdout, Stderr, Combined string
+
+	Argv     []string
+	Cwd      string
+	Cause    string // "exit", "signal", "oom", "timeout", "stall" or "start"
+	ExitCode int
+	Signal   string // "SIGSEGV"
+	Summary  string // the wrapper's own words, for start, timeout, stall and oom
+}
+
 // Diagnosis is what a command's output says about its failure. A field that
 // the output does not give is empty, never guessed.
 type Diagnosis struct {
@@ -11,6 +27,21 @@ type Diagnosis struct {
 	Location  string  // path:line of the innermost frame in the program's own code
 	Frames    []Frame // innermost first
 	Causes    []Cause // the direct cause first, the root cause last
+
+	Snippet      string // the error with its first frames, as printed
+	StdoutReport string // the part of Stdout that is a recognised failure report
+	Found        bool   // Message is from the output, not the status in plain words
+
+	identity identity
+}
+
+// identity is what tells bugs apart beyond the exported fields.
+type identity struct {
+	test     string // the failing test
+	detail   string // anything else that the format knows to matter
+	subject  string // stands for the message, when the rest of that is chance
+	symbolic bool   // the message is about names in code, so their digits count
+	vague    bool   // the message may be the same for unrelated programs
 }
 
 // Frame is one call in a stack trace.

@@ -1,0 +1,168 @@
+package trace
+
+import (
+	"strings"
+	"unicode"
+)
+
+// errorLines ranks the lines that no format has claimed, for programs that
+// report errors in their own words. It returns the last line of each rank.
+func (o *output) errorLines(reports []*report) []*report {
+	claimed := make([]bool, len(o.lines))
+	for _, r := range reports {
+		if r.rank >= rankFatal {
+			return nil
+		}
+		for i := r.start; i < r.end; i++ {
+			claimed[i] = true
+		}
+	}
+	var found []*report
+	var seen [rankTest]bool
+	for i, fromEnd := len(o.lines)-1, 0; i >= 0; i-- {
+		if o.lines[i] == "" || claimed[i] {
+			continue
+		}
+		r := o.errorLine(i)
+		const nearEnd, wordyReach = 3, 30
+		fromEnd++
+		if r == nil || r.rank == rankPlain && fromEnd > nearEnd || r.rank == rankWordy && fromEnd > wordyReach {
+			continue
+		}
+		// On stdout, "error: ..." is a report only as the program's last words.
+		r.casual = r.casual || r.final && fromEnd > nearEnd
+		if !seen[r.rank] {
+			r.start, r.end = i, max(r.end, i+1)
+			found = append(found, r)
+			seen[r.rank] = true
+		}
+	}
+	return found
+}
+
+// errorLine ranks one line, or returns nil if it is plainly no error.
+func (o *output) errorLine(i int) *report {
+	line := o.trimmed(i)
+	if isChatter(line) {
+		return nil
+	}
+	level, text := logLevel(line)
+	if level == levelInfo || level == levelWarning {
+		return nil
+	}
+	if level == levelNone {
+		text = withoutTime(line)
+	}
+	r := &report{message: text, rank: rankPlain, casual: true}
+	lower := strings.ToLower(clip(text, 400))
+	name, message, _ := splitError(text)
+	switch {
+	case level == levelNone && isErrorName(name) && message != "":
+		r.name, r.message, r.rank, r.final = name, message, rankLine, true
+	case level != levelNone:
+		logged := isDigit(o.raw[i][0]) || line[0] == '[' || !strings.Contains(line, ": "+text)
+		r.rank, r.casual, r.final = rankLine, false, !logged || level == levelFatal
+		if level == levelFatal && logged {
+			r.rank = rankTrace
+		}
+	case hasErrorWord(lower) && namesProgram(text) && indentOf(o.line(i)) == 0:
+		r.rank = rankLine
+	case hasErrorWord(lower):
+		r.rank = rankWordy
+	case indentOf(o.line(i)) > 0 || !looksLikeComplaint(text):
+		return nil
+	default:
+		r.vague = true
+	}
+	if r.rank > rankPlain && (r.message == "" || strings.HasSuffix(r.message, ":")) {
+		r.message = sentence(r.message, o.slice(i+1, i+4))
+	}
+	switch {
+	case r.message == "":
+		return nil
+	case isEpilogue(lower):
+		r.rank, r.final, r.vague = rankFooter, false, true
+	case saysSurvived(lower):
+		r.rank, r.final = rankHandled, false
+	}
+	return r
+}
+
+// isChatter recognises lines that say nothing of a failure, whatever words they hold.
+func isChatter(line string) bool {
+	return hasAnyPrefix(line, "+ ", "++", "> ", "$ ", "at ", "{", "}", "usage:", "Usage:", "Try '", "Try `", "See '", "Run '",
+		"For more information", "(Use `node", "(node:", "npm warn", "npm WARN", "npm notice", "✓", "✔", "ok ", "PASS") ||
+		containsAny(line, "Warning: ", " warning: ", "%|") ||
+		!strings.ContainsFunc(line, unicode.IsLetter)
+}
+
+// withoutTime removes the date and time that open a log line.
+func withoutTime(line string) string {
+	for {
+		field, rest, ok := strings.Cut(line, " ")
+		if !ok || !strings.ContainsAny(field, ":/-") || !consistsOf(field, "0123456789:/-.,+TZ[]") {
+			return line
+		}
+		line = strings.TrimLeft(rest, " ")
+	}
+}
+
+// namesProgram reports whether a line has the Unix form "program: message".
+func namesProgram(line string) bool {
+	name, _, ok := strings.Cut(line, ": ")
+	return ok && name != "" && !strings.Contains(name, " ") && !isUpper(name[0])
+}
+
+func hasErrorWord(lower string) bool {
+	for _, none := range []string{" 0 errors", " 0 failed", " 0 failures", "no errors", "errors: 0", "failed: 0", "errors=0", "failed=0", "without error"} {
+		lower = strings.ReplaceAll(strings.ReplaceAll(" "+lower, "(", " "), none, "")
+	}
+	return containsAny(lower, " error", " fail", " fatal", "cannot ", "can't ", "can not ", "could not ", "couldn't ", "unable to ",
+		"not found", "no such ", "denied", "refused", "refusing", " invalid", "illegal ", "unknown ", "unrecognized", "unrecognised",
+		"unexpected", "unsupported", " missing", "timed out", "deadline exceeded", "already in use", "already exists", "exception",
+		"not permitted", "not allowed", "does not ", "doesn't ", "did not ", " is not ", " not a ", "not set", " must ", " required",
+		"no space left", "out of memory", "too many ", "too large", "too long", "broken pipe", "unreachable", "unauthorized", "forbidden",
+		" corrupt", "mismatch", " abort", "is a directory", "file exists", "read-only file", "not empty", "reset by peer", " bad ",
+		"malformed", " expired", "exceeded", "unavailable", " rejected", "segmentation fault", "✗", "✖", "❌")
+}
+
+// isEpilogue recognises what tools print after the error that matters.
+func isEpilogue(lower string) bool {
+	const short = 60
+	return containsAny(lower, "previous error", "errors above", "see above", "error is not recoverable", "child returned status",
+		"exited with code", "exited with status", "failed with exit code", "did not complete successfully", "non-zero exit",
+		"could not read from remote repository", "correct access rights", "for more information", "--help") ||
+		len(lower) < short && (hasAnyPrefix(lower, "exit status ", "exit code", "exiting", "aborting", "aborted", "shutting down",
+			"build failed", "job failed", "command failed", "execution halted", "compilation terminated") ||
+			isOneOf(strings.TrimRight(lower, ".!"), "failed", "failure", "fail", "error"))
+}
+
+// looksLikeComplaint reports whether a line with no error word could still be
+// why a program stopped, as opposed to progress, a command or data.
+func looksLikeComplaint(line string) bool {
+	words := strings.Fields(strings.ToLower(clip(line, 300)))
+	if len(words) == 0 || hasAnySuffix(line, "...", "…", "%") || containsAny(line, " --", " -o ", " -c ", "\t") {
+		return false
+	}
+	if len(words) < 2 && !strings.ContainsFunc(line, func(r rune) bool { return r > unicode.MaxLatin1 }) {
+		return inList(words[0], " boom oops nope killed terminated died ")
+	}
+	const progress = " starting stopping running building compiling loading cleaning closing checking waiting connecting" +
+		" downloading installing processing deploying shutdown finished done started stopped closed released removed removing" +
+		" cleaned cleanup loaded listening flushed flushing saved wrote step bye python python3 node sh bash exit test cd echo "
+	return !inList(strings.TrimRight(words[0], ":,."), progress) && !strings.HasPrefix(words[0], "./") || strings.HasSuffix(words[0], ":")
+}
+
+// errorWords only tells the Recorder which lines errorLines may want.
+type errorWords struct{}
+
+func init() { register(errorWords{}) }
+
+func (errorWords) clues() []clue {
+	return []clue{
+		{"error: ", tierLine}, {"Error: ", tierLine}, {"ERROR: ", tierLine}, {" ERROR ", tierLine}, {"[ERROR]", tierLine},
+		{"fatal: ", tierLine}, {"FATAL: ", tierTrace}, {" FATAL ", tierTrace}, {"[FATAL]", tierTrace}, {"CRITICAL", tierTrace},
+	}
+}
+
+func (errorWords) read(*output, int) *report { return nil }

@@ -1,0 +1,96 @@
+package trace
+
+import "strings"
+
+// A level is the severity that a logger gave a line.
+type level int
+
+const (
+	levelNone level = iota
+	levelInfo
+	levelWarning
+	levelError
+	levelFatal
+)
+
+// levelNamed returns the level that loggers mean by a word, in any case.
+func levelNamed(word string) level {
+	const longest = len("information")
+	if len(word) > longest {
+		return levelNone
+	}
+	switch strings.ToLower(word) {
+	case "trace", "debug", "dbg", "dbug", "info", "inf", "information", "notice", "note", "hint", "help", "verbose", "fine":
+		return levelInfo
+	case "warn", "warning", "wrn", "deprecated":
+		return levelWarning
+	case "error", "err", "erro", "eror", "severe", "fail":
+		return levelError
+	case "fatal", "fata", "ftl", "critical", "crit", "panic", "emerg", "emergency", "alert":
+		return levelFatal
+	}
+	return levelNone
+}
+
+// logLevel finds the level among the fields that open a log line, and returns
+// it with the text after it. A level is in capitals, in brackets, before a
+// colon or between tabs; an ordinary word ends the search.
+func logLevel(line string) (level, string) {
+	const maxFields, maxWords, reach = 14, 3, 160
+	if len(line) > 6 && strings.IndexByte("IWEF", line[0]) >= 0 && isNumber(line[1:5]) && line[5] == ' ' {
+		if _, rest, ok := strings.Cut(line, "] "); ok { // glog: "E0102 06:42:04.1 7 main.go:9] text"
+			return level(strings.IndexByte("IWEF", line[0]) + 1), rest
+		}
+	}
+	words := 0
+	for at, fields := 0, 0; at < min(len(line), reach) && fields < maxFields; {
+		end := at
+		for end < len(line) && (isAlnum(line[end]) || line[end] == '_') {
+			end++
+		}
+		if end == at {
+			at++
+			continue
+		}
+		word, before, after := line[at:end], line[:at], line[end:]
+		if l := levelNamed(word); l != levelNone && standsAsLevel(before, word, after) {
+			return l, afterLevel(after)
+		}
+		if isLower(word[len(word)-1]) && strings.HasPrefix(after, " ") && (at == 0 || line[at-1] == ' ') {
+			if words++; words == maxWords || fields == 0 && len(word) > len("Jan") {
+				break
+			}
+		}
+		at = end
+		fields++
+	}
+	return levelNone, line
+}
+
+func standsAsLevel(before, word, after string) bool {
+	if hasAnySuffix(before, "/", "-", "'", `"`, "$") || hasAnyPrefix(after, ".", "=", "/", "(", "::") {
+		return false
+	}
+	bracketed := strings.HasSuffix(before, "[") && strings.HasPrefix(strings.TrimLeft(after, " "), "]")
+	opensField := before == "" || hasAnySuffix(before, ": ", "] ") || isDigit(before[0]) || before[0] == '['
+	return word == strings.ToUpper(word) && !strings.HasSuffix(before, "=") || bracketed ||
+		strings.HasSuffix(before, "level=") ||
+		opensField && hasAnyPrefix(after, ":", "\t") && !strings.HasSuffix(before, ".")
+}
+
+// afterLevel drops the punctuation, thread and logger names between a level and the message.
+func afterLevel(rest string) string {
+	if name, message, ok := strings.Cut(strings.TrimPrefix(rest, ":"), ":"); ok && rest[0] == ':' && isTypeName(name) {
+		return strings.TrimSpace(message) // Python's "ERROR:root:text"
+	}
+	rest = strings.TrimLeft(rest, " \t]:|!")
+	rest, _ = cutAnyPrefix(rest, "-- : ", "- ", "-- ")
+	if strings.HasPrefix(rest, "[") || strings.Contains(clip(rest, 12), " --- [") {
+		for _, separator := range []string{" - ", " : "} { // Logback, Spring Boot
+			if head, message, ok := strings.Cut(rest, separator); ok && len(strings.Fields(head)) <= 7 {
+				return message
+			}
+		}
+	}
+	return rest
+}

@@ -1,0 +1,176 @@
+package trace
+
+import "strings"
+
+// maxLine is how much of a line the formats see. Only JSON records are longer
+// to any purpose, and they are read from output.raw.
+const maxLine = 2000
+
+// An output is one stream, split into lines for the formats to read.
+type output struct {
+	text    string
+	raw     []string // the lines as printed
+	lines   []string // the same without prefixes or trailing space
+	failure *Failure
+	floor   int // the end of the current format's previous report: look no further back
+	depth   int // how many reports quote this text
+}
+
+func newOutput(text string, f *Failure) *output {
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	raw := withoutOwnReports(unwrapRecords(strings.Split(strings.TrimRight(text, "\n"), "\n")))
+	o := &output{text: strings.Join(raw, "\n"), raw: raw, lines: withoutPrefixes(raw), failure: f}
+	for i, line := range o.lines {
+		o.lines[i] = strings.TrimRight(clip(line, maxLine), " \t\r")
+	}
+	return o
+}
+
+// withoutOwnReports drops what a nested fatal-guard printed.
+func withoutOwnReports(lines []string) []string {
+	kept, inReport := lines[:0], false
+	for _, line := range lines {
+		bare := withoutKnownPrefix(line)
+		inReport = strings.HasPrefix(bare, "fatal-guard:") || inReport && indentOf(bare) > 0
+		if !inReport && !strings.HasPrefix(bare, `{"schemaVersion":1,"id":`) {
+			kept = append(kept, line)
+		}
+	}
+	return kept
+}
+
+// line returns line i, or "" beyond either end.
+func (o *output) line(i int) string {
+	if i < 0 || i >= len(o.lines) {
+		return ""
+	}
+	return o.lines[i]
+}
+
+// trimmed returns line i without its indentation.
+func (o *output) trimmed(i int) string { return strings.TrimLeft(o.line(i), " \t") }
+
+// next returns the first of at most limit lines from i on that passes the test, or -1.
+func (o *output) next(i, limit int, test func(line string) bool) int {
+	for end := min(i+limit, len(o.lines)); i < end; i++ {
+		if test(o.line(i)) {
+			return i
+		}
+	}
+	return -1
+}
+
+// previous is next going backwards, and stops at the floor.
+func (o *output) previous(i, limit int, test func(line string) bool) int {
+	for end := max(i-limit+1, o.floor); i >= end; i-- {
+		if test(o.line(i)) {
+			return i
+		}
+	}
+	return -1
+}
+
+// until returns the first line from i on that passes the test, or the number of lines.
+func (o *output) until(i int, test func(line string) bool) int {
+	if at := o.next(i, len(o.lines), test); at >= 0 {
+		return at
+	}
+	return len(o.lines)
+}
+
+// blockEnd returns the end of the lines from i on that are blank or indented by more than indent.
+func (o *output) blockEnd(i, indent int) int {
+	return o.until(i, func(line string) bool { return line != "" && indentOf(line) <= indent })
+}
+
+// slice returns those of the lines [from, to) that exist.
+func (o *output) slice(from, to int) []string {
+	to = max(min(to, len(o.lines)), 0)
+	return o.lines[min(max(from, 0), to):to]
+}
+
+func isBlank(line string) bool  { return line == "" }
+func notBlank(line string) bool { return line != "" }
+
+// startsWith returns a test for lines that, but for indentation, start with one of the prefixes.
+func startsWith(prefixes ...string) func(string) bool {
+	return func(line string) bool { return hasAnyPrefix(strings.TrimLeft(line, " \t"), prefixes...) }
+}
+
+// sentence returns an error's message: its first line, and what follows in
+// more when that line only introduces it.
+func sentence(first string, more []string) string {
+	const maxJoined = 3
+	first = strings.TrimSpace(first)
+	if first != "" && !hasAnySuffix(first, ":", "[", "{", "(") {
+		return first
+	}
+	joined := 0
+	for _, line := range more {
+		line = strings.TrimSpace(line)
+		if joined == maxJoined || line == "" && joined > 0 {
+			break
+		}
+		if line != "" {
+			first = strings.TrimSpace(first + " " + line)
+			joined++
+		}
+	}
+	return first
+}
+
+// own reports whether a source file is the program's, as far as its path
+// shows. Formats add what they know of their runtime's files.
+func (o *output) own(file string) bool {
+	file = slashed(file)
+	if file == "" || file[0] == '<' {
+		return false
+	}
+	if rest, ok := underDir(file, o.failure.Cwd); ok {
+		file = rest
+	}
+	if hasAnyPrefix(file, "/usr/lib", "/usr/local/lib", "/usr/include/", "/usr/local/include/", "/usr/share/",
+		"/usr/local/share/", "/usr/bin/", "/lib/", "/lib64/", "/nix/store/", "/opt/homebrew/", "/Library/", "/System/") {
+		return false
+	}
+	return !containsAny("/"+file, "/node_modules/", "/site-packages/", "/dist-packages/", "/vendor/", "/third_party/")
+}
+
+// frame returns a frame whose ownership follows from its path alone.
+func (o *output) frame(function, file string, line int) Frame {
+	return Frame{Function: function, File: file, Line: line, Own: o.own(file)}
+}
+
+// underDir returns path relative to dir, if it is inside it. The root contains too much to count.
+func underDir(path, dir string) (string, bool) {
+	dir = strings.TrimRight(slashed(dir), "/")
+	if dir == "" {
+		return path, false
+	}
+	return strings.CutPrefix(slashed(path), dir+"/")
+}
+
+// printedRank ranks a trace on lines [start, end) that the program printed
+// itself, by what it said just before and after.
+func (o *output) printedRank(start, end int) rank {
+	const reach = 300
+	before := clip(o.line(start-1), reach)
+	level, _ := logLevel(before)
+	if own, _ := logLevel(o.line(start)); own != levelNone {
+		level, before = own, ""
+	}
+	if level == levelFatal {
+		return rankTrace
+	}
+	if level == levelWarning || saysSurvived(before) && level != levelInfo || saysSurvived(clip(o.line(end), reach)) {
+		return rankHandled
+	}
+	return rankTrace
+}
+
+// saysSurvived reports whether a line says that the program goes on after an error.
+func saysSurvived(line string) bool {
+	line = strings.ToLower(line)
+	return containsAny(line, "retrying", "will retry", "continuing", "ignoring", "ignored", "falling back", "using default",
+		"skipping", "non-fatal", "nonfatal", "carrying on", "trying again") && !containsAny(line, "giving up", "not retrying")
+}
