@@ -118,7 +118,7 @@ func (in *incident) report(line []byte) {
 	}
 	switch style := report.StyleFor(in.Stderr); {
 	case !style.Terminal:
-		text += report.Prefix + in.crash.Sentence() + "\n" + string(report.SafeJSON(line)) + "\n"
+		text += report.Prefix + in.crash.Sentence() + "\n" + string(line) + "\n"
 	case in.shown:
 		text += in.crash.Repeat(style)
 	default:

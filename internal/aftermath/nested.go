@@ -1,6 +1,7 @@
 package aftermath
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -60,8 +61,9 @@ func sameError(n *note, outer *tombstone.Tombstone) bool {
 		inner.ErrorName == outer.ErrorName && inner.Message == outer.Message && samePlace(inner.Location, outer.Location))
 }
 
+// samePlace allows for paths that are relative to different folders.
 func samePlace(a, b string) bool {
-	return strings.HasSuffix(a, b) || strings.HasSuffix(b, a)
+	return a == "" || b == "" || filepath.Base(a) == filepath.Base(b)
 }
 
 // onlyAStatus reports whether outer, soon after the inner crash, failed without
@@ -73,7 +75,7 @@ func onlyAStatus(n *note, outer *tombstone.Tombstone) bool {
 		switch {
 		case tellsOfAChild(outer):
 			passedOn = true
-		case !printedBy(inner, outer.Message):
+		case outer.Message == inner.Message, !printedBy(inner, outer.Message):
 			return false
 		}
 	}
@@ -87,7 +89,8 @@ func tellsOfAChild(t *tombstone.Tombstone) bool {
 	if strings.Contains(text, "] error ") || t.Runtime == "make" && strings.Contains(text, "]") {
 		return true // make: *** [Makefile:2: test] Error 1
 	}
-	return slices.ContainsFunc([]string{
+	// An error with a place in a program is that program's own, whatever it says.
+	return len(t.Frames) == 0 && (t.Location == "" || t.Runtime == "shell") && slices.ContainsFunc([]string{
 		"exit status", "exit code", "exited with", "command failed", "lifecycle", "subcommand failed",
 		"segmentation fault", "core dumped", "aborted", "killed", "bus error", "illegal instruction", "floating point exception",
 	}, func(phrase string) bool { return strings.Contains(text, phrase) })

@@ -73,7 +73,7 @@ func findings(t *tombstone.Tombstone) []Fact {
 }
 
 // spinningPercent is low because on a loaded machine a busy loop gets only its share.
-const spinningPercent = 20
+const spinningPercent = 25
 
 func activity(p tombstone.Process) string {
 	switch {
