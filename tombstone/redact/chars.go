@@ -3,7 +3,7 @@ package redact
 import "strings"
 
 // class is a set of kinds of ASCII character.
-type class uint16
+type class uint32
 
 const (
 	lower class = 1 << iota
@@ -19,6 +19,7 @@ const (
 	percent
 	colon
 	dollar
+	comma
 	blank   // space and tab
 	lineEnd // also the break between two arguments
 	quote
@@ -31,12 +32,13 @@ const (
 	base64Std = alnum | plus | slash
 	base64Any = base64Std | urlSafe | equals
 	token68   = base64Any | dot | tilde // RFC 9110's form of a credential
+	cryptHash = base64Std | dot | dollar | equals | comma
 	space     = blank | lineEnd
 )
 
 var punctuation = [128]class{
 	'-': dash, '_': underscore, '.': dot, '+': plus, '/': slash, '=': equals, '~': tilde, '%': percent,
-	':': colon, '$': dollar, ' ': blank, '\t': blank, '\n': lineEnd, 0: lineEnd, '"': quote, '\'': quote, '`': quote,
+	':': colon, '$': dollar, ',': comma, ' ': blank, '\t': blank, '\n': lineEnd, 0: lineEnd, '"': quote, '\'': quote, '`': quote,
 }
 
 func classOf(c byte) class {

@@ -18,9 +18,11 @@ const (
 	attached               // -psecret; -p alone asks for it
 	userColon              // -u user:secret
 	userSuffix             // -U user%secret
+	userComma              // -u user,secret
 	cookieJar              // -b name=secret, as opposed to a file
 	userSlash              // user/secret@database, with no flag
-	lastWord               // the command's last word, when the flag is there
+	lastWord               // the command's last word, when the flag is there or none is listed
+	firstWord              // the first word that is no flag
 )
 
 // find reads the rest of the command that names the tool at position at. That
@@ -37,7 +39,7 @@ func (t *tool) find(s *scanner, at int) int {
 	if urlSafe.has(byteAt(s.text, at-1)) || !oneOf(" ,\x00", byteAt(s.text, name)) || !exact && len(t.program) < 5 {
 		return at
 	}
-	active, wanted, last := t.after == "", false, value{}
+	active, wanted, last := t.after == "", t.form == lastWord && t.flags == "", value{}
 	for w, next := commandWord(s.text, name); next > name; w, next = commandWord(s.text, name) {
 		name = next
 		text := s.text[w.start:w.end]
@@ -46,6 +48,13 @@ func (t *tool) find(s *scanner, at int) int {
 			active = text == t.after
 		case t.form == lastWord:
 			wanted, last = wanted || strings.HasPrefix(text, "-") && strings.Contains(text, t.flags[2:3]), w
+		case t.form == firstWord:
+			if !strings.HasPrefix(text, "-") {
+				if w.delimited && byteAt(s.text, w.start-1) != argBreak[0] || !equals.occurs(strings.TrimRight(text, "=")) && looksGenerated(text) {
+					t.addSecret(s, w)
+				}
+				return name
+			}
 		case wanted, t.form == userSlash:
 			t.addSecret(s, w)
 			wanted = false
@@ -98,6 +107,8 @@ func (t *tool) addSecret(s *scanner, w value) {
 		}
 	case userSuffix:
 		_, secret, _ = strings.Cut(text, "%")
+	case userComma:
+		_, secret, _ = strings.Cut(text, ",")
 	case userSlash:
 		if sign := strings.LastIndexByte(text, '@'); sign >= 0 {
 			w.end, text = w.start+sign, text[:sign]
@@ -106,7 +117,7 @@ func (t *tool) addSecret(s *scanner, w value) {
 	case cookieJar:
 		s.cookies(field{label: label{kind: kindCookie}}, w)
 		return
-	case anyValue, attached, lastWord:
+	case anyValue, attached, lastWord, firstWord:
 		if in(" env: file: fd: ", text[:min(colon.until(text)+1, len(text))]) || text == "stdin" || strings.HasPrefix(text, "--") {
 			return
 		}
@@ -115,6 +126,32 @@ func (t *tool) addSecret(s *scanner, w value) {
 	if !isPlaceholder(secret) {
 		s.add(w.end-len(secret), w.end, kind)
 	}
+}
+
+// pipedPassword finds what echo or printf feeds to a program that reads a password.
+func pipedPassword(s *scanner, at int) int {
+	at += letter.span(s.text[at:])
+	var last value
+	for w, next := commandWord(s.text, at); next > at; w, next = commandWord(s.text, at) {
+		last, at = w, next
+	}
+	reader := clip(s.text[blank.skip(s.text, at):], lookAround)
+	reader, piped := strings.CutPrefix(reader[:lineEnd.until(reader)], "|")
+	reader, _, _ = strings.Cut(reader, "&&")
+	if !piped || strings.HasPrefix(reader, "|") {
+		return at
+	}
+	secret := s.text[last.start:last.end]
+	switch {
+	case strings.Contains(reader, "chpasswd"):
+		_, secret, _ = strings.Cut(secret, ":")
+	case !strings.Contains(reader, "sudo -S") && !mentions(reader, " --password-stdin --with-token --passphrase-fd passwd kinit "):
+		return at
+	}
+	if !isPlaceholder(secret) {
+		s.add(last.end-len(secret), last.end, kindPassword)
+	}
+	return at
 }
 
 // commandWord returns the word after position at and where to look for the

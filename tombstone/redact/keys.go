@@ -122,12 +122,12 @@ func isKeyEnding(line string) bool {
 // bareKey finds a private key without armour by the fixed start of its encoding.
 func bareKey(s *scanner, at int) int {
 	start := at - base64Std.spanBack(clipBack(s.text[:at], 8))
-	if !oneOf("Mb", s.text[start]) {
-		return at
+	end := base64Std.skip(s.text, at)
+	if oneOf("Mb", s.text[start]) && end-start >= shortestKeyLine {
+		end = max(end, s.keyEnd(start))
+		s.add(start, end, kindPrivateKey)
 	}
-	end := s.keyEnd(start)
-	s.add(start, end, kindPrivateKey)
-	return max(end, base64Std.skip(s.text, at))
+	return end
 }
 
 // encodedKey finds a whole PEM file in base64, as in a kubeconfig.

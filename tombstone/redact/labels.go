@@ -1,6 +1,10 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
 
 // link is the way a name is tied to its value.
 type link int
@@ -54,7 +58,9 @@ func labelled(s *scanner, at int) int {
 	return max(end, s.fieldValue(f))
 }
 
-func (f *field) inQuery(text string) bool { return oneOf("?&", byteAt(text, f.nameStart-1)) }
+func (f *field) inQuery(text string) bool {
+	return oneOf("?&", byteAt(text, f.nameStart-1)) || f.name == "jsessionid"
+}
 
 func (f *field) isFlag() bool { return f.name[0] == '-' && len(f.name) > 3 }
 
@@ -80,9 +86,13 @@ func (f *field) readLink(text string, end int) bool {
 		return true
 	}
 	switch operator := len(rest) - len(strings.TrimLeft(rest, "=:>!")); {
+	case strings.HasPrefix(rest, ":: ") && gapEnd == end: // LDIF
+		return tie(keyed, 2)
 	case strings.HasPrefix(rest, "::"), strings.HasPrefix(rest, "://"):
 		return false
-	case in(" => := == === != !== ", rest[:operator]):
+	case in(" == === != !== ", rest[:operator]):
+		return quote.has(byteAt(strings.TrimLeft(rest[operator:], " "), 0)) && tie(spaced, operator) || operator == 2 && gapEnd == end && rest[0] == '=' && tie(assigned, 1)
+	case in(" => := ", rest[:operator]):
 		return tie(spaced, operator)
 	case strings.HasPrefix(rest, "="):
 		if gapEnd > at {
@@ -130,48 +140,32 @@ func (f *field) takesValue() bool {
 	return !in(" no ask prompt skip use with without show print reset generate require disable enable allow ", verb)
 }
 
-// readMarkup reads <password>, also with attributes or a CDATA section, and a
-// property list's <key>password</key><string>.
-func (f *field) readMarkup(text string, end int) bool {
-	rest := clip(text[end:], lookAround)
-	open := strings.TrimRight(clipBack(text[:f.nameStart], longestName), "abcdefghijklmnopqrstuvwxyz0123456789:")
-	n := 0
-	if after, ok := strings.CutPrefix(rest, "</key>"); ok {
-		if after, ok = strings.CutPrefix(after[space.span(after):], "<string>"); !ok {
-			return false
-		}
-		n = len(rest) - len(after)
-	} else if n = strings.IndexAny(rest, "<>\n") + 1; !strings.HasSuffix(open, "<") || n == 0 || rest[n-1] != '>' || byteAt(rest, n-2) == '/' {
-		return false
-	}
-	// A usage line's <password> has no end tag.
-	if content := clip(text[end+n:], lookAround); !strings.Contains(content, "</") && (len(content) < lookAround || blank.occurs(content)) {
-		return false
-	}
-	f.link, f.valueAt = assigned, end+n
-	f.element = true
-	return true
-}
-
-// readValueMember reads a name that is itself a value, with the secret in the
-// next member: key="Password" value="...", or name: DB_PASSWORD above value: ....
-func (f *field) readValueMember(text string, end int) bool {
-	rest := clip(text[end:], longestName)
-	after := strings.TrimLeft(rest, "\"', \t\n")
-	if len(after) == len(rest) || !hasPrefixFold(after, "value") {
-		return false
-	}
-	after = strings.TrimLeft(after[len("value"):], `"'`)
-	if !oneOf(":=", byteAt(after, 0)) {
-		return false
-	}
-	f.link, f.valueAt = spaced, end+len(rest)-len(after)+1
-	return true
-}
-
 // startsEntry reports whether the name opens a line of configuration or a
 // member of a structure, as opposed to ending a phrase such as "cannot read password".
 func (f *field) startsEntry(text string) bool {
 	before := strings.TrimRight(lineBefore(text, f.nameStart), " \t\"'")
 	return !letter.occurs(before) || oneOf("{[(,|>", before[len(before)-1])
+}
+
+// translatedPassword finds the value after the word for password in Chinese, Japanese or Korean.
+func translatedPassword(s *scanner, at int) int {
+	end := len(s.text) - len(strings.TrimLeftFunc(s.text[at:], func(r rune) bool { return r >= utf8.RuneSelf && unicode.IsLetter(r) }))
+	f := field{label: label{kindPassword, likely}, name: s.text[at:end], nameStart: at}
+	if !f.readLink(s.text, end) || !alnum.has(byteAt(s.text, (blank|quote).skip(s.text, f.valueAt))) {
+		return end
+	}
+	return max(end, s.fieldValue(f))
+}
+
+// announced finds the word after the colon of a sentence that hands out a secret.
+func announced(s *scanner, at int) int {
+	sentence := clip(s.text[at:], longestName)
+	if n := strings.Index(sentence[:lineEnd.until(sentence)], ": "); n >= 0 {
+		start := at + n + len(": ")
+		at = start + space.until(s.text[start:])
+		if secret := s.text[start:at]; len(secret) >= 8 && !plain(secret) {
+			s.add(start, at, kindSecret)
+		}
+	}
+	return at
 }

@@ -77,6 +77,15 @@ func isHex(s string) bool { return strings.Trim(s, "0123456789abcdefABCDEF") == 
 
 func isNumber(s string) bool { return (digit | dot | dash).all(s) }
 
+func isVersion(s string) bool {
+	s = strings.TrimLeft(s, "^~>=v")
+	return strings.Count(s, ".") == 2 && (digit | dot).all(s)
+}
+
+func isTimestamp(s string) bool {
+	return digit.span(s) == 4 && byteAt(s, 4) == '-' && strings.Trim(s, "0123456789-:.+TZ") == ""
+}
+
 // isPath reports whether s names a file. Base64 may start with a slash too.
 func isPath(s string) bool {
 	switch {
@@ -138,7 +147,7 @@ const complaints = " required missing invalid incorrect wrong bad expired revoke
 // grammar are words that start or join a sentence, or name a type.
 const grammar = " a an the is are was has have does did could no for in of to from with and or if this that you your please" +
 	" sorry enter command permission such found set provided given optional any int number bool boolean bytes text option" +
-	" await new use using value field flag argument parameter context open read get post dial exit signature "
+	" await new use using value field flag argument parameter context open read write get post dial exit signature "
 
 // mentions reports whether phrase has a word of the list.
 func mentions(phrase, list string) bool {

@@ -105,14 +105,14 @@ func classifyEnd(words []string) label {
 		return label{kindSecret, likely}
 	case "pat", "jwt", "bearer", "salt", "secrets", "tokens", "sessionid", "jsessionid", "phpsessid":
 		return label{kindSecret, possible}
-	case "sig", "signature", "code", "session":
+	case "sig", "signature", "code", "session", "appid":
 		return label{kindSecret, inQuery}
 	case "keys":
 		if in(secretKeys, before) {
 			return label{kindKey, possible}
 		}
 	}
-	for _, end := range [...]string{"password", "passwd", "passphrase"} {
+	for _, end := range [...]string{"password", "passwd", "passwort", "passphrase"} {
 		if strings.HasSuffix(last, end) {
 			return label{kindPassword, certain}
 		}

@@ -147,9 +147,13 @@ var tokens = [...]token{
 	{"hooks.zapier.com/hooks/catch/", "webhook", urlSafe | slash, 10},
 
 	// Password hashes, which can be cracked at leisure.
-	{"$2a$", "password-hash", base64Std | dot | dollar, 56},
-	{"$2b$", "password-hash", base64Std | dot | dollar, 56},
-	{"$2y$", "password-hash", base64Std | dot | dollar, 56},
+	{"$2a$", "password-hash", cryptHash, 56},
+	{"$2b$", "password-hash", cryptHash, 56},
+	{"$2y$", "password-hash", cryptHash, 56},
+	{"$5$", "password-hash", cryptHash, 45},
+	{"$6$", "password-hash", cryptHash, 88},
+	{"$y$", "password-hash", cryptHash, 50},
+	{"$argon2", "password-hash", cryptHash, 50},
 }
 
 // contexts are secrets that take more than a prefix to find. A trigger matches
@@ -182,6 +186,32 @@ var contexts = [...]struct {
 	{"jwt", labelled},
 	{"bearer", labelled},
 	{"salt", labelled},
+	{"appid=", labelled},
+
+	{"密码", translatedPassword},
+	{"密碼", translatedPassword},
+	{"パスワード", translatedPassword},
+	{"비밀번호", translatedPassword},
+	{"password is generated for ", announced}, // MySQL
+	{"unseal key ", announced},                // Vault
+	{"recovery key ", announced},
+
+	// Calls that take a password by position.
+	{"basicauth(", secondArgument},
+	{"digestauth(", secondArgument},
+	{"basic_auth(", secondArgument},
+	{"auth=(", secondArgument},
+	{"credential(", secondArgument},
+	{"credentials(", secondArgument},
+	{".login(", secondArgument},
+	{"getconnection(", thirdArgument},
+	{"mysqli_connect(", thirdArgument},
+	{"mysqli(", thirdArgument},
+	{"mysqli->__construct(", thirdArgument},
+	{"pdo(", thirdArgument},
+	{"pdo->__construct(", thirdArgument},
+	{"echo ", pipedPassword},
+	{"printf ", pipedPassword},
 
 	{"bearer ", bearer},
 	{"basic ", basic},
@@ -253,6 +283,12 @@ var tools = [...]tool{
 	{"nuget", "push", " -k ", anyValue},
 	{"gem", "push", " -k ", anyValue},
 	{"skopeo", "", " --creds --src-creds --dest-creds ", userColon},
+	{"lftp", "", " -u ", userComma},
+	{"rabbitmqctl", "add_user", "", lastWord},
+	{"rabbitmqctl", "change_password", "", lastWord},
+	{"vault", "login", "", firstWord},
+	{"vault", "unseal", "", firstWord},
+	{"ConvertTo-SecureString", "", "", firstWord},
 	{"kubeadm", "", " --certificate-key ", anyValue},
 	// docker, podman, helm registry, oc, az, cf and more share this one.
 	{"login", "", " -p ", anyValue},

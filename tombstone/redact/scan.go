@@ -78,6 +78,7 @@ func (s *scanner) add(start, end int, kind string) {
 func scan(text string, known *knownValues, depth int) []span {
 	s := scanner{text: text}
 	s.applyRules()
+	s.bareLogins() // an @ is too short for the index
 	known.find(&s)
 	if depth > 0 {
 		s.scanEscapedLines(known, depth-1)

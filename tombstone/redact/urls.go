@@ -70,16 +70,21 @@ func oracleLogin(s *scanner, at int) int {
 	return start
 }
 
-// sqlPassword finds the password in IDENTIFIED [WITH plugin] BY '...'.
-func sqlPassword(s *scanner, at int) int {
-	clause := clip(s.text[at:], longestName)
-	open := (word | blank).span(clause)
-	if quote.has(byteAt(clause, open)) && strings.EqualFold(clipBack(clause[:open], 4), " by ") && (clause[0] == 'I' || mentions(lineBefore(s.text, at), " user grant ")) {
-		v := quotedValue(s.text, at+open)
-		if !isPlaceholder(s.text[v.start:v.end]) {
-			s.add(v.start, v.end, kindPassword)
+// bareLogins finds user:password@host:port without a scheme. Much else has that
+// form, so the port must be there and the password must look like one.
+func (s *scanner) bareLogins() {
+	at := -1
+	for before := range strings.SplitSeq(s.text, "@") {
+		if at += len(before) + 1; at == len(s.text) {
+			return
 		}
-		return v.end
+		port := dotted.skip(s.text, at+1)
+		if byteAt(s.text, port) != ':' || !digit.has(byteAt(s.text, port+1)) || s.text[at+1:port] == "sha256" {
+			continue
+		}
+		login := before[strings.LastIndexAny(before, " \t\n\"'="+argBreak)+1:]
+		if user, password, _ := strings.Cut(login, ":"); user != "" && dotted.all(user) && !(slash | colon).occurs(password) && looksGenerated(password) {
+			s.add(at-len(password), at, kindPassword)
+		}
 	}
-	return at
 }

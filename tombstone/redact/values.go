@@ -32,6 +32,10 @@ func (s *scanner) fieldValue(f field) int {
 		}
 	}
 	s.add(v.start, v.end, f.kind)
+	if v.delimited && strings.HasPrefix(s.text[v.end:], `" -> "`) { // a change in Terraform's plan
+		v = quotedValue(s.text, v.end+len(`" -> `))
+		s.add(v.start, v.end, f.kind)
+	}
 	if strings.Contains(near[f.valueAt:min(v.start, len(near))], "[") {
 		return s.listRest(v, f.kind)
 	}
@@ -62,6 +66,9 @@ func (f *field) readValue(text string) value {
 		}
 		return value{at, argumentEnd(text, at), true}
 	}
+	if v, ok := f.quotedArgument(text); ok {
+		return v
+	}
 	if f.link != assigned {
 		at = blank.skip(text, at)
 		if f.link == flagged && strings.HasPrefix(text[at:], "\\\n") {
@@ -69,7 +76,7 @@ func (f *field) readValue(text string) value {
 		}
 	}
 	if f.link == keyed {
-		if v, ok := blockScalar(text, f.nameStart, at); ok {
+		if v, ok := indentedValue(text, f.nameStart, at); ok {
 			return v
 		}
 	}
@@ -97,9 +104,28 @@ func (f *field) isWholeArgument(text string) bool {
 	if f.link != assigned || byteAt(text, f.nameStart-1) != argBreak[0] {
 		return false
 	}
-	// The argument after sh -c or bash -lc is a script, which may start with NAME=value.
-	previous := lineBefore(text, f.nameStart-1)
-	return !strings.HasPrefix(previous, "-") || !strings.HasSuffix(previous, "c") || len(previous) > 5
+	return !precedesScript(lineBefore(text, f.nameStart-1))
+}
+
+// precedesScript reports whether an argument is the -c of sh -c or bash -lc.
+// What follows may start with NAME=value and go on to a command.
+func precedesScript(arg string) bool {
+	return strings.HasPrefix(arg, "-") && strings.HasSuffix(arg, "c") && len(arg) <= 5
+}
+
+// quotedArgument reads the value in -e "NAME=two words" or '--name=two words'.
+func (f *field) quotedArgument(text string) (value, bool) {
+	open := f.nameStart - 1
+	if f.link != assigned || !quote.has(byteAt(text, open)) || quote.has(byteAt(text, f.valueAt)) {
+		return value{}, false
+	}
+	previous := strings.TrimRight(lineBefore(text, open), ` ,"'`)
+	previous = clipBack(previous, urlSafe.spanBack(previous))
+	if !f.isFlag() && !in(" -e --env --build-arg --set export env ", previous) {
+		return value{}, false
+	}
+	v := quotedValue(text, open)
+	return value{f.valueAt, v.end, true}, v.end > f.valueAt && byteAt(text, v.end) == text[open]
 }
 
 func argumentEnd(text string, at int) int {
@@ -155,40 +181,6 @@ func quotedValue(text string, open int) value {
 	return value{start, end, true}
 }
 
-func elementValue(text string, at int) value {
-	at = space.skip(text, at)
-	closer := "<"
-	if strings.HasPrefix(text[at:], "<![CDATA[") {
-		at, closer = at+len("<![CDATA["), "]]>"
-	}
-	content, _, _ := strings.Cut(text[at:], closer)
-	return value{at, at + len(content) - space.spanBack(content), true}
-}
-
-// blockScalar reads a YAML value that follows | or > on deeper lines.
-func blockScalar(text string, nameStart, at int) (value, bool) {
-	if !oneOf("|>", byteAt(text, at)) {
-		return value{}, false
-	}
-	end := (dash | plus | digit | blank).skip(text, at+1)
-	if byteAt(text, end) != '\n' {
-		return value{}, false
-	}
-	v := value{space.skip(text, end), end, true}
-	for depth := len(lineBefore(text, nameStart)); end < len(text) && text[end] == '\n'; {
-		content := blank.skip(text, end+1)
-		lineStop := content + lineEnd.until(text[content:])
-		if content < lineStop {
-			if content-end-1 <= depth {
-				break
-			}
-			v.end = lineStop
-		}
-		end = lineStop
-	}
-	return v, true
-}
-
 // bareEnd returns the end of a value without quotes. A password may hold any
 // punctuation, so a mark ends it only where the text around it goes on.
 func bareEnd(text string, start int, inQuery bool) int {
@@ -216,6 +208,10 @@ scan:
 			if next := byteAt(rest, 0); next == ' ' {
 				end++
 			} else if quote.has(next) && endsValue(rest[1:]) || oneOf("nr", next) && quote.occurs(lineBefore(text, start)) {
+				break scan
+			}
+		case '?', '#':
+			if inQuery && equals.occurs(clip(rest, 8)) {
 				break scan
 			}
 		case '<':

@@ -7,7 +7,7 @@ import "strings"
 func (f *field) isSecret(text string, v value) bool {
 	s := text[v.start:v.end]
 	switch {
-	case isPlaceholder(s), isPath(s), isURL(s):
+	case isPlaceholder(s), isPath(s), isURL(s), isVersion(s) && f.kind != kindPassword:
 		return false
 	case f.link == flagged && strings.HasPrefix(s, "-") && !opaque(s) && (dash | alnum).all(s[:equals.until(s)]):
 		return false // the next flag
@@ -16,9 +16,7 @@ func (f *field) isSecret(text string, v value) bool {
 	case f.link == prose:
 		return f.isSecretInProse(s, v.delimited && quote.has(text[v.start-1]))
 	case f.link == paired:
-		// A list of names has the same form, but does not open with a parenthesis.
-		call := oneOf("({", byteAt(text, f.nameStart-2)) || byteAt(text, f.nameStart-1) == '{'
-		return v.delimited && (opaque(s) || call && f.certainty == certain && !plain(s) && !blank.occurs(s))
+		return v.delimited && (opaque(s) || f.certainty == certain && f.isSetting(text, s))
 	case v.delimited:
 		if blank.occurs(s) && mentions(s, complaints) && f.link != flagged && f.link != assigned {
 			return false // "password": "must not be blank"
@@ -36,11 +34,22 @@ func (f *field) isSecret(text string, v value) bool {
 	return f.kind == kindPassword || !isNumber(s) || len(s) >= 8
 }
 
+// isSetting tells put("password", "hunter") from a list of names, which has the same form.
+func (f *field) isSetting(text, s string) bool {
+	before := strings.TrimRight(lineBefore(text, f.nameStart), `"'b`)
+	function, inCall := strings.CutSuffix(before, "(")
+	if !inCall {
+		return strings.HasSuffix(before, "{") && (!plain(s) || byteAt(text, f.nameStart-1) == '{')
+	}
+	verb, _ := nextWord(clipBack(function, word.spanBack(function)))
+	return !plain(s) && !blank.occurs(s) || in(" define put putenv set setenv setdefault getenv option config ", strings.ToLower(verb))
+}
+
 // looksGenerated is the test of a value whose name is also an ordinary word.
 func looksGenerated(s string) bool {
 	const shortest = 6
 	switch {
-	case len(s) < shortest, plain(s), blank.occurs(s), !alnum.occurs(s):
+	case len(s) < shortest, plain(s), blank.occurs(s), !alnum.occurs(s), isTimestamp(s):
 		return false
 	case isNumber(s):
 		return digit.all(s) && len(s) >= 10
@@ -60,7 +69,7 @@ func (f *field) isSecretInProse(s string, quoted bool) bool {
 	if f.kind != kindPassword || f.certainty != certain {
 		// "secret prod-db-7f9c2b1a not found" names a secret and does not show it.
 		first, _ := nextWord(s)
-		named := dash.occurs(s) && !upper.occurs(s) && len(first) > 1 && !isHex(first) && byteAt(s, len(first)) == '-'
+		named := dash.occurs(s) && !upper.occurs(s) && len(first) > 1 && !isHex(first) && oneOf("-/", byteAt(s, len(first)))
 		return opaque(s) && !named
 	}
 	if quoted {
@@ -72,12 +81,20 @@ func (f *field) isSecretInProse(s string, quoted bool) bool {
 // isCode reports whether the value is an expression in a quoted line of source.
 func (f *field) isCode(text string, v value) bool {
 	s := strings.TrimLeft(text[v.start:v.end], "&*$@:!")
-	s = strings.NewReplacer("->", ".", "::", ".", "?.", ".").Replace(s)
+	for _, member := range [...]string{"->", "::", "?."} {
+		s = strings.ReplaceAll(s, member, ".")
+	}
 	name := s[:(word | dot).span(s)]
-	if name == "" || digit.has(name[0]) || !readable(name) {
-		return s != "" && oneOf("({[", s[0]) && len(s) < 3
+	if name == "" { // the start of a structure, or of a remark such as (sensitive value)
+		return s != "" && oneOf("({[", s[0]) && (len(s) < 3 || letter.all(s[1:]) && byteAt(text, v.end) == ' ')
+	}
+	if digit.has(name[0]) || !readable(name) && (f.link != spaced || !dot.occurs(name)) {
+		return false
 	}
 	if rest := s[len(name):]; rest != "" {
+		if f.link != spaced && digit.has(byteAt(rest, 1)) && upper.has(name[0]) {
+			return false
+		}
 		// A call, an index or a generic type, and not a password with a bracket in it.
 		return oneOf("([<{", rest[0]) && (len(rest) == 1 || quote.has(rest[1]) || oneOf(")]>},", rest[len(rest)-1]) || byteAt(text, v.end) == ',')
 	}
