@@ -29,18 +29,21 @@ func (s *scanner) authorization(f field, v value) int {
 		return end
 	}
 	credentials := s.text[at:bareEnd(clip(s.text, at+lookAround), at, false)]
-	if name, _, ok := strings.Cut(credentials, `="`); ok { // Token token="..."
-		credentials = name
+	if strings.HasPrefix(credentials, `token="`) {
+		return 0 // a label of its own
 	}
 	secret := opaque(credentials)
 	if f.link != prose && f.link != paired {
 		secret = secret || looksGenerated(credentials) && !strings.HasSuffix(credentials, ":")
 	}
+	if f.link == spaced && !v.delimited && at == v.start {
+		secret = opaque(credentials) // else source code
+	}
 	if at > v.start && in(" bearer basic token bot apikey negotiate ntlm ", lowered) {
 		last := !blank.has(byteAt(s.text, at+len(credentials)))
 		secret = secret || !plain(credentials) || last && !mentions(credentials, complaints+grammar+"token auth ")
 	}
-	if !secret || isPlaceholder(credentials) || isURL(credentials) || isPath(credentials) || f.isCode(s.text, value{start: at, end: at + len(credentials)}) {
+	if !secret || quote.has(byteAt(s.text, at)) && closesString(s.text, at) || isPlaceholder(credentials) || hasPrefixFold(credentials, "http") && isURL(credentials) || isPath(credentials) || f.isCode(s.text, value{start: at, end: at + len(credentials)}) {
 		return 0
 	}
 	end := bareEnd(s.text, at, false)

@@ -63,7 +63,7 @@ func isSecretVariable(name, value string) bool {
 		return false
 	case isNumber(value):
 		return found.certainty == certain && (len(value) >= 10 || found.kind == kindPassword && len(value) >= 6)
-	case found.certainty == certain:
+	case found.certainty == certain, found.certainty == likely && found.kind != kindSecret:
 		// USE_TOKEN=always is a setting.
 		verb, _ := nextWord(name)
 		return !plain(value) || !in(" use enable disable require skip allow no has ", strings.ToLower(verb))

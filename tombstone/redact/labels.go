@@ -55,8 +55,14 @@ func labelled(s *scanner, at int) int {
 		}
 		f.certainty = possible
 	}
+	// No parser's message has --token, TOKEN= or ?token=.
+	if f.kind == kindToken && f.certainty == likely && (f.isFlag() || f.isVariable() || f.inQuery(s.text)) {
+		f.certainty = certain
+	}
 	return max(end, s.fieldValue(f))
 }
+
+func (f *field) isVariable() bool { return f.link == assigned && !lower.occurs(f.name) }
 
 func (f *field) inQuery(text string) bool {
 	return oneOf("?&", byteAt(text, f.nameStart-1)) || f.name == "jsessionid"
@@ -101,7 +107,7 @@ func (f *field) readLink(text string, end int) bool {
 		return tie(assigned, 1)
 	case strings.HasPrefix(rest, ":"):
 		// Not /etc/passwd: ..., an ARN's :secret:name, or a test's --- PASS: name.
-		partOfName := oneOf(`/\`, before) || before == ':' && !quoted && !blank.has(byteAt(rest, 1)) && !space.has(byteAt(text, f.nameStart-2))
+		partOfName := oneOf(`/\`, before) || before == ':' && !quoted && !blank.has(byteAt(rest, 1))
 		return !partOfName && f.name != "PASS" && tie(keyed, 1)
 	case strings.HasPrefix(rest, "："):
 		return tie(keyed, len("："))

@@ -21,18 +21,25 @@ func nextWord(s string) (first, rest string) {
 	return s[:n], s[n:]
 }
 
-// pronounceable reports whether a run of letters could be a word.
-func pronounceable(w string) bool {
-	const longestWord, mostConsonants = 20, 5
-	vowels, consonants := 0, 0
-	for i := range len(w) {
-		if oneOf("aeiouy", w[i]|0x20) {
-			vowels, consonants = vowels+1, 0
-		} else if consonants++; consonants > mostConsonants {
-			return false
+// followers holds, for each letter from a to z, those that commonly come next
+// in English and in names in source code. Over half of all pairs are missing.
+var followers = [26]string{
+	"bcdfgiklmnprstuvwxy", "aceijlorsuy", "acehiklmorstu", "adeilorstuy", "abcdefgiklmnopqrstuvwxy", "aefilorstu",
+	"aeghilnorsu", "aeiortu", "abcdefglmnoprstvxz", "eu", "eilsw", "adefilnopstuy",
+	"abdeilmopstu", "acdefgiklnopstuvy", "abcdfgiklmnoprstuvw", "acdehiloprstuy", "u", "acdefgiklmnoprstuvwy",
+	"acefghiklmnoprstuwy", "acdefhilmnoprstuwy", "abcdefgilmnoprst", "aeio", "aehinors", "aceipt",
+	"einpst", "ei",
+}
+
+// wordlike reports whether a run of letters has no more odd pairs than a word may.
+func wordlike(w string) bool {
+	odd := 0
+	for i := 1; i < len(w); i++ {
+		if !oneOf(followers[w[i-1]|0x20-'a'], w[i]|0x20) {
+			odd++
 		}
 	}
-	return vowels*6 >= len(w) && len(w) <= longestWord
+	return odd <= (len(w)+3)/8 && len(w) <= 24
 }
 
 // readable reports whether s is mostly words, as a name or a path is and a
@@ -53,7 +60,7 @@ func readable(s string) bool {
 		switch {
 		case apart && len(w) <= 3:
 			inWords += len(w)
-		case digit.has(w[0]), !pronounceable(w), mixed && !apart && upper.has(byteAt(w, 1)):
+		case digit.has(w[0]), !wordlike(w), mixed && !apart && upper.has(byteAt(w, 1)):
 		case len(w) > 3 || len(w) == 3 && !mixed && !isHex(w):
 			inWords += len(w)
 		case len(w) > 1 && !digit.occurs(s):
@@ -127,9 +134,9 @@ func isPlaceholder(s string) bool {
 		return strings.HasPrefix(name, "(") || word.all(name) && !digit.has(byteAt(name, 0)) && (plain(name) || !lower.occurs(name) && readable(name)) ||
 			len(name) == 1
 	case '%':
-		return len(s) == 2 || last == '%' && plain(s[1:len(s)-1]) || strings.HasPrefix(s, "%(") && strings.HasSuffix(s, ")s")
+		return len(s) == 2 || s == "%s:%s" || last == '%' && plain(s[1:len(s)-1]) || strings.HasPrefix(s, "%(") && strings.HasSuffix(s, ")s")
 	case '{':
-		return strings.HasPrefix(s, "{{") || last == '}' && plain(s[1:len(s)-1])
+		return strings.HasPrefix(s, "{{") || last == '}' && (plain(s[1:1+word.span(s[1:])]) && oneOf("}.[!(", s[1+word.span(s[1:])]) || s[1] == '0' && s[2] == '}')
 	case '#':
 		return strings.HasPrefix(s, "#{") && last == '}'
 	case '<':
@@ -146,7 +153,7 @@ const complaints = " required missing invalid incorrect wrong bad expired revoke
 
 // grammar are words that start or join a sentence, or name a type.
 const grammar = " a an the is are was has have does did could no for in of to from with and or if this that you your please" +
-	" sorry enter command permission such found set provided given optional any int number bool boolean bytes text option" +
+	" sorry enter command permission such found set provided given optional any int number bool boolean bytes text option options" +
 	" await new use using value field flag argument parameter context open read write get post dial exit signature "
 
 // mentions reports whether phrase has a word of the list.

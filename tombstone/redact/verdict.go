@@ -12,26 +12,36 @@ func (f *field) isSecret(text string, v value) bool {
 	case f.link == flagged && strings.HasPrefix(s, "-") && !opaque(s) && (dash | alnum).all(s[:equals.until(s)]):
 		return false // the next flag
 	case f.certainty == possible:
+		if f.isVariable() || f.kind == kindPassword && f.link != prose && f.link != paired {
+			return len(s) >= 8 && looksGenerated(s) && !f.isCode(text, v)
+		}
 		return f.link != prose && opaque(s)
 	case f.link == prose:
 		return f.isSecretInProse(s, v.delimited && quote.has(text[v.start-1]))
 	case f.link == paired:
 		return v.delimited && (opaque(s) || f.certainty == certain && f.isSetting(text, s))
 	case v.delimited:
-		if blank.occurs(s) && mentions(s, complaints) && f.link != flagged && f.link != assigned {
+		message := blank.occurs(s) && (mentions(s, complaints) || strings.HasSuffix(s, ": "))
+		if message && f.link != flagged && f.link != assigned {
 			return false // "password": "must not be blank"
 		}
-		return f.certainty == certain || f.kind == kindPassword || looksGenerated(s)
+		return f.certainty == certain || f.kind == kindPassword || looksGenerated(s) || f.isWordyToken(s) && (f.link != keyed || f.startsEntry(text))
 	case f.isCode(text, v):
 		return false
 	case f.link == keyed:
 		return f.isSecretAfterColon(text, v)
 	case f.certainty == likely:
-		return looksGenerated(s)
+		return looksGenerated(s) || f.link == assigned && f.isWordyToken(s)
 	case f.link == flagged:
 		return !in(complaints, strings.ToLower(s)) && !in(grammar, s) && !isMetavariable(s)
 	}
 	return f.kind == kindPassword || !isNumber(s) || len(s) >= 8
+}
+
+// isWordyToken reports whether s may be a token that a person made up, as
+// opposed to a parser's: those are short, or constants such as IDENTIFIER.
+func (f *field) isWordyToken(s string) bool {
+	return f.kind == kindToken && len(s) >= 8 && urlSafe.all(s) && !(upper | underscore).all(s)
 }
 
 // isSetting tells put("password", "hunter") from a list of names, which has the same form.
@@ -88,22 +98,25 @@ func (f *field) isCode(text string, v value) bool {
 	if name == "" { // the start of a structure, or of a remark such as (sensitive value)
 		return s != "" && oneOf("({[", s[0]) && (len(s) < 3 || letter.all(s[1:]) && byteAt(text, v.end) == ' ')
 	}
-	if digit.has(name[0]) || !readable(name) && (f.link != spaced || !dot.occurs(name)) {
+	if digit.has(name[0]) || !readable(name) && (f.link != spaced || !oneOf("([", byteAt(s, len(name)))) {
 		return false
 	}
 	if rest := s[len(name):]; rest != "" {
 		if f.link != spaced && digit.has(byteAt(rest, 1)) && upper.has(name[0]) {
 			return false
 		}
+		if f.link == spaced && oneOf("([", rest[0]) && (lower.has(name[0]) || rest == "()") {
+			return true
+		}
 		// A call, an index or a generic type, and not a password with a bracket in it.
 		return oneOf("([<{", rest[0]) && (len(rest) == 1 || quote.has(rest[1]) || oneOf(")]>},", rest[len(rest)-1]) || byteAt(text, v.end) == ',')
 	}
-	inSource := f.link == spaced || oneOf(",);}", byteAt(text, v.end))
+	inSource := f.link == spaced || oneOf(",);}]", byteAt(text, blank.skip(text, v.end)))
 	if object, _, ok := strings.Cut(name, "."); ok {
 		return in(" self this process os config cfg conf settings env args opts options req request params ", object) ||
 			inSource && classify(name).certainty != never
 	}
-	if in(" await new function lambda ", name) {
+	if in(" await async new function lambda range ", name) || f.link == spaced && (strings.HasPrefix(f.name, "self.") || strings.HasPrefix(f.name, "this.")) {
 		return true
 	}
 	// password=db_password passes a variable on.

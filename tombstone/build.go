@@ -1,0 +1,137 @@
+package tombstone
+
+import (
+	"cmp"
+	"os"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/fatal-guard/fatal-guard/internal/plaintext"
+	"github.com/fatal-guard/fatal-guard/tombstone/redact"
+	"github.com/fatal-guard/fatal-guard/tombstone/trace"
+)
+
+// Run holds the facts of a failed run as they are, secrets included.
+type Run struct {
+	Argv []string
+	Env  []string // the command's; read for secrets, the node's id and a CI link, and never stored
+	Cwd  string
+	PID  int // 0 if the command never started
+
+	Started, Ended time.Time
+
+	Cause    Cause // if empty, CauseSignal or CauseExit by whether Signal is set
+	ExitCode int
+	Signal   Signal
+	// Summary is the wrapper's own account, such as "timed out after 50ms". It becomes the message.
+	Summary string
+
+	// A stream is nil when it was not recorded. Stdout may be data, so only a
+	// failure report found in it is kept.
+	Stdout, Stderr, Combined *trace.Capture
+
+	Resources *Resources
+	Restart   int // 0 for the first run
+
+	Redact    []*regexp.Regexp // more secrets, by shape
+	RedactEnv []string         // more secrets, by their variables in Env
+}
+
+// Build returns the tombstone of a run that ended on this machine, now unless
+// Ended says when. It does not change run.
+func Build(run Run) *Tombstone {
+	if run.Ended.IsZero() {
+		run.Ended = time.Now()
+	}
+	scrub := newScrubber(&run)
+	t := describe(&run, scrub)
+	t.ID = newID(run.Ended)
+	host, _ := os.Hostname() // a tombstone without one is still of use
+	t.Host = scrub.line(host, maxName)
+	t.NodeID = scrub.line(run.getenv("MISAKANET_NODE_ID"), maxName)
+	t.Context = newContext(&run, scrub)
+	return t
+}
+
+// Describe is [Build] for a run that may have been anywhere: the result has no
+// id, host, node id or context.
+func Describe(run Run) *Tombstone {
+	return describe(&run, newScrubber(&run))
+}
+
+func newScrubber(run *Run) scrubber {
+	return scrubber{redact.New(redact.Options{Env: run.Env, Argv: run.Argv, Patterns: run.Redact, EnvNames: run.RedactEnv})}
+}
+
+func describe(run *Run, scrub scrubber) *Tombstone {
+	t := &Tombstone{
+		SchemaVersion: SchemaVersion,
+		Reason:        reason(run.Signal),
+		Cause:         run.cause(),
+		Timestamp:     run.Ended.UTC().Truncate(time.Millisecond),
+		PID:           run.PID,
+		ExitCode:      run.ExitCode,
+		Signal:        Signal(scrub.line(string(run.Signal), maxSignal)),
+		Argv:          cutArgv(scrub.Argv(run.Argv)),
+		Cwd:           plaintext.Head(scrub.text(run.Cwd), maxArg),
+		Resources:     scrub.resources(run.Resources),
+	}
+	t.Command = shellJoin(t.Argv)
+	if !run.Started.IsZero() {
+		t.ElapsedS = float64(max(run.Ended.Sub(run.Started).Milliseconds(), 0)) / 1000
+	}
+	if t.Resources != nil {
+		t.PeakRSSMB = t.Resources.PeakRSSMB
+	}
+	t.diagnose(run, scrub)
+	t.applyLimits()
+	return t
+}
+
+// diagnose fills in all that comes from the command's output.
+func (t *Tombstone) diagnose(run *Run, scrub scrubber) {
+	stdout, stderr, combined := scrub.stream(run.Stdout), scrub.stream(run.Stderr), scrub.stream(run.Combined)
+	failure := trace.Failure{
+		Stdout: stdout.all, Stderr: stderr.all, Combined: combined.all,
+		Argv: t.Argv, Cwd: t.Cwd,
+		Cause: string(t.Cause), ExitCode: run.ExitCode, Signal: string(t.Signal),
+		Summary: scrub.unbroken(run.Summary),
+	}
+	d := scrub.diagnosis(trace.Diagnose(failure))
+	t.Runtime, t.ErrorName, t.Message, t.Location = d.Runtime, d.ErrorName, d.Message, d.Location
+	t.Frames, t.Causes = d.Frames, d.Causes
+	if d.Found { // the snippet is how a line tells ErrorFound
+		t.Snippet = cmp.Or(d.Snippet, t.Headline())
+	}
+
+	t.Fingerprint, t.Grouping = trace.Fingerprint(failure, d)
+	t.Grouping.Parts = mapped(t.Grouping.Parts, func(part string) string { return scrub.line(part, maxCommand) })
+
+	if output := (Output{Stderr: stderr.kept(), Stdout: stdout.report(d.StdoutReport), Combined: combined.kept()}); output != (Output{}) {
+		t.Output = &output
+		t.StackSnippet = output.end(output.Stdout != nil && !strings.Contains(stderr.all, d.Message))
+	}
+}
+
+func (run *Run) cause() Cause {
+	if run.Signal != "" {
+		return cmp.Or(run.Cause, CauseSignal)
+	}
+	return cmp.Or(run.Cause, CauseExit)
+}
+
+// reason names the end as upstream's schema allows, which has no room for the
+// sign in SIGRTMIN+3.
+func reason(signal Signal) string {
+	name := strings.Map(func(r rune) rune {
+		if isAlphanumeric(r) {
+			return r
+		}
+		return -1
+	}, string(signal))
+	if name == "" {
+		return "process_crash"
+	}
+	return "killed_by_" + strings.ToUpper(name[:min(len(name), maxSignal)])
+}

@@ -1,0 +1,91 @@
+package tombstone
+
+import (
+	"bufio"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// gitCommit returns the commit that is checked out at or above dir, or "". It
+// reads the repository's files, because containers have no git and a crash
+// should not wait for one. Refs kept in a reftable are not read.
+func gitCommit(dir string) string {
+	gitDir := findGitDir(dir)
+	if gitDir == "" {
+		return ""
+	}
+	// A worktree has its own HEAD and shares the branches.
+	shared := resolve(gitDir, firstLine(filepath.Join(gitDir, "commondir")))
+	target := firstLine(filepath.Join(gitDir, "HEAD"))
+	const mostSymbolicRefs = 5 // as in git
+	for range mostSymbolicRefs {
+		ref, symbolic := strings.CutPrefix(target, "ref: ")
+		if !symbolic || !filepath.IsLocal(ref) {
+			break
+		}
+		if target = firstLine(filepath.Join(shared, ref)); target == "" {
+			target = packedRef(filepath.Join(shared, "packed-refs"), ref)
+		}
+	}
+	if len(target) != 40 && len(target) != 64 || strings.Trim(target, "0123456789abcdef") != "" {
+		return ""
+	}
+	return target
+}
+
+func findGitDir(dir string) string {
+	for filepath.IsAbs(dir) {
+		path := filepath.Join(dir, ".git")
+		if info, err := os.Stat(path); err == nil {
+			if info.IsDir() {
+				return path
+			}
+			if target, ok := strings.CutPrefix(firstLine(path), "gitdir: "); ok { // a worktree or submodule
+				return resolve(dir, target)
+			}
+			break
+		}
+		parent := filepath.Dir(dir)
+		if parent == dir {
+			break
+		}
+		dir = parent
+	}
+	return ""
+}
+
+func resolve(base, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(base, path)
+}
+
+func packedRef(path, ref string) string {
+	suffix := " " + ref
+	return strings.TrimSuffix(findLine(path, func(line string) bool { return strings.HasSuffix(line, suffix) }), suffix)
+}
+
+func firstLine(path string) string {
+	return findLine(path, func(string) bool { return true })
+}
+
+// findLine returns the first line of a file that is wanted, or "".
+func findLine(path string, wanted func(string) bool) string {
+	// Opening a named pipe would hang the wrapper.
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	for lines := bufio.NewScanner(file); lines.Scan(); {
+		if line := lines.Text(); wanted(line) {
+			return line
+		}
+	}
+	return ""
+}

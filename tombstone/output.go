@@ -1,0 +1,86 @@
+package tombstone
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/fatal-guard/fatal-guard/internal/plaintext"
+	"github.com/fatal-guard/fatal-guard/tombstone/trace"
+)
+
+const (
+	defaultLines = 100
+	// A tail may take bytesPerLine for each line asked for, and at least leastTailBytes.
+	bytesPerLine   = 256
+	leastTailBytes = 16 << 10
+)
+
+// stream is a capture after cleaning and redaction.
+type stream struct {
+	*trace.Capture
+	all  string // earlier reports, then the tail: what the diagnosis reads
+	tail string
+}
+
+func (s scrubber) stream(capture *trace.Capture) stream {
+	if capture == nil {
+		return stream{}
+	}
+	var earlier strings.Builder
+	for _, head := range capture.Earlier {
+		earlier.WriteString(strings.TrimSuffix(s.text(head), "\n"))
+		earlier.WriteByte('\n')
+	}
+	tail := s.text(capture.Tail)
+	return stream{capture, earlier.String() + tail, tail}
+}
+
+// kept returns the stream's end as the tombstone keeps it, or nil if it was not recorded.
+func (s stream) kept() *Tail {
+	if s.Capture == nil {
+		return nil
+	}
+	tail := lastLines(s.tail, s.Lines)
+	tail.Truncated = tail.Truncated || s.Truncated
+	return tail
+}
+
+// report returns what is kept of a stream that may be data: only a failure report.
+func (s stream) report(text string) *Tail {
+	if s.Capture == nil || text == "" {
+		return nil
+	}
+	tail := lastLines(text, s.Lines)
+	tail.Truncated = tail.Truncated || s.Truncated || strings.TrimSpace(text) != strings.TrimSpace(s.tail)
+	return tail
+}
+
+func lastLines(text string, lines int) *Tail {
+	if lines <= 0 {
+		lines = defaultLines
+	}
+	room := max(min(lines, len(text))*bytesPerLine, leastTailBytes)
+	start := len(strings.TrimRight(text, "\n"))
+	for ; lines > 0 && start >= 0; lines-- {
+		start = strings.LastIndexByte(text[:start], '\n')
+	}
+	kept := text[start+1:]
+	if len(kept) > room {
+		kept = plaintext.Ellipsis + strings.ToValidUTF8(kept[len(kept)-room+len(plaintext.Ellipsis):], "")
+	}
+	return &Tail{Text: kept, Truncated: kept != text}
+}
+
+// end returns the last output, from the stream most likely to explain the failure.
+func (o *Output) end(errorOnStdout bool) string {
+	text := func(tail *Tail) string {
+		if tail == nil {
+			return ""
+		}
+		return strings.Trim(tail.Text, "\n")
+	}
+	if errorOnStdout {
+		return cmp.Or(text(o.Stdout), text(o.Stderr))
+	}
+	return cmp.Or(text(o.Combined), text(o.Stderr), text(o.Stdout))
+}

@@ -1,0 +1,140 @@
+package tombstone
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/fatal-guard/fatal-guard/internal/plaintext"
+	"github.com/fatal-guard/fatal-guard/tombstone/redact"
+	"github.com/fatal-guard/fatal-guard/tombstone/trace"
+)
+
+// The limits on the full tombstone's own fields.
+const (
+	maxArgs      = 256
+	maxArg       = 4096 // characters, also of the working directory
+	maxArgvBytes = 32 << 10
+	maxFrames    = 100 // of one error, innermost first
+	maxCauses    = 32
+)
+
+// scrubber is the one way for text into a tombstone: cleaned, then redacted,
+// then cut. In any other order a colour code or a cut could hide a secret.
+type scrubber struct{ *redact.Redactor }
+
+func (s scrubber) text(raw string) string {
+	if raw == "" {
+		return ""
+	}
+	return s.Text(plaintext.Clean(raw))
+}
+
+// line is text on one line of at most limit characters.
+func (s scrubber) line(raw string, limit int) string {
+	return plaintext.Head(s.unbroken(raw), limit)
+}
+
+func (s scrubber) unbroken(raw string) string {
+	text := s.text(raw)
+	if strings.ContainsAny(text, "\n\t") {
+		text = plaintext.OneLine(text)
+	}
+	return strings.TrimSpace(text)
+}
+
+// diagnosis scrubs what came from scrubbed output once more: reading a JSON log
+// line undoes its escapes, which can bring back control characters.
+func (s scrubber) diagnosis(d trace.Diagnosis) trace.Diagnosis {
+	top := s.cause(trace.Cause{ErrorName: d.ErrorName, Message: d.Message, Location: d.Location, Frames: d.Frames})
+	d.ErrorName, d.Message, d.Location, d.Frames = top.ErrorName, top.Message, top.Location, top.Frames
+	d.Snippet = s.text(d.Snippet)
+	d.StdoutReport = s.text(d.StdoutReport)
+	if extra := len(d.Causes) - maxCauses; extra > 0 { // the root cause is the last
+		d.Causes = slices.Delete(d.Causes, maxCauses/2, maxCauses/2+extra)
+	}
+	d.Causes = mapped(d.Causes, s.cause)
+	return d
+}
+
+func (s scrubber) cause(c trace.Cause) trace.Cause {
+	c.ErrorName = plaintext.Tail(s.unbroken(c.ErrorName), maxName)
+	c.Message = s.line(c.Message, maxMessage)
+	c.Location = plaintext.Tail(s.unbroken(c.Location), maxLocation)
+	c.Frames = mapped(c.Frames[:min(len(c.Frames), maxFrames)], func(f trace.Frame) trace.Frame {
+		f.Function = s.line(f.Function, maxLocation)
+		f.File = plaintext.Tail(s.unbroken(f.File), maxLocation)
+		return f
+	})
+	return c
+}
+
+func (s scrubber) resources(raw *Resources) *Resources {
+	if raw == nil {
+		return nil
+	}
+	r := *raw
+	r.Samples = append([]Sample{}, r.Samples...)
+	r.Processes = mapped(r.Processes, func(p Process) Process {
+		p.Command = s.processCommand(p.Command)
+		p.State, p.WaitsIn = s.line(p.State, maxName), s.line(p.WaitsIn, maxName)
+		return p
+	})
+	if r.OOM != nil {
+		r.OOM = &OOM{Conclusive: r.OOM.Conclusive, Evidence: s.line(r.OOM.Evidence, maxMessage)}
+	}
+	if r.Exhausted != nil {
+		r.Exhausted = mapped(r.Exhausted, func(e Exhaustion) Exhaustion {
+			e.Detail = s.line(e.Detail, maxMessage)
+			return e
+		})
+	}
+	return &r
+}
+
+// processCommand takes a command line as text, or as the kernel gives it, with
+// a NUL after each argument.
+func (s scrubber) processCommand(raw string) string {
+	if strings.Contains(raw, "\x00") {
+		raw = shellJoin(s.Argv(strings.Split(strings.TrimRight(raw, "\x00"), "\x00")))
+	}
+	return s.line(raw, maxMessage)
+}
+
+// cutArgv bounds a redacted command line; an ellipsis stands for dropped arguments.
+func cutArgv(argv []string) []string {
+	size := 0
+	for i := range argv {
+		argv[i] = plaintext.Head(argv[i], maxArg)
+		if size += len(argv[i]); i == maxArgs || size > maxArgvBytes {
+			return append(argv[:i:i], plaintext.Ellipsis)
+		}
+	}
+	return argv
+}
+
+// shellJoin quotes argv for a POSIX shell. It uses no backslashes but for a
+// quote, so a redaction marker stays as it is.
+func shellJoin(argv []string) string {
+	special := func(r rune) bool { return r < 0x80 && !isAlphanumeric(r) && !strings.ContainsRune("@%+=:,./-_", r) }
+	words := make([]string, len(argv))
+	for i, arg := range argv {
+		if arg == "" || strings.ContainsFunc(arg, special) || i == 0 && strings.Contains(arg, "=") {
+			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+		words[i] = arg
+	}
+	return strings.Join(words, " ")
+}
+
+func isAlphanumeric(r rune) bool {
+	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+}
+
+// mapped returns a new slice, never nil, of f applied to each value.
+func mapped[T any](values []T, f func(T) T) []T {
+	results := make([]T, len(values))
+	for i, value := range values {
+		results[i] = f(value)
+	}
+	return results
+}
