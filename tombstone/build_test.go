@@ -111,9 +111,21 @@ func TestACutNeverLeavesPartOfASecret(t *testing.T) {
 	}
 }
 
+func TestTheRecordersCutLeavesNoValueWithoutItsLabel(t *testing.T) {
+	for padding := range 30 {
+		recorder := trace.NewRecorder(100)
+		fmt.Fprint(recorder, strings.Repeat("Bearer "+strings.Repeat("Zq9", 40)+" ", 3000), strings.Repeat(".", padding*5))
+		run := failedRun("")
+		run.Stderr = recorder.Capture()
+		if got := string(Build(run).JSON()); strings.Contains(got, "Zq9") {
+			t.Fatalf("with padding %d: %.2000s", padding, got)
+		}
+	}
+}
+
 func TestEscapesInAJSONLogLineStayOut(t *testing.T) {
 	stone := Build(failedRun(`{"level":"fatal","msg":"Error: \u001b]0;title\u0007bad\u202e input"}` + "\n"))
-	if strings.ContainsAny(stone.Message+stone.Snippet, "\x1b\a\u202e") || !strings.Contains(stone.Message, "bad") {
+	if strings.ContainsAny(stone.Message+stone.Snippet, "\x1b\a\u202e") || !strings.Contains(stone.StackSnippet, "bad") {
 		t.Errorf("got %q and %q", stone.Message, stone.Snippet)
 	}
 }

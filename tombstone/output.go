@@ -32,7 +32,24 @@ func (s scrubber) stream(capture *trace.Capture) stream {
 		earlier.WriteByte('\n')
 	}
 	tail := s.text(capture.Tail)
+	if capture.Truncated {
+		tail = dropOrphans(capture.Tail, tail)
+	}
 	return stream{capture, earlier.String() + tail, tail}
+}
+
+// dropOrphans takes the first words off a tail that starts inside one huge
+// line: the label that marked them as a secret may be just before the cut.
+func dropOrphans(raw, tail string) string {
+	const hugeLine, orphans = 8 << 10, 4
+	if len(raw) < hugeLine || strings.Contains(raw[:len(raw)-1], "\n") {
+		return tail
+	}
+	words := strings.SplitN(tail, " ", orphans+1)
+	if len(words) == 1 {
+		return tail
+	}
+	return plaintext.Ellipsis + " " + words[len(words)-1]
 }
 
 // kept returns the stream's end as the tombstone keeps it, or nil if it was not recorded.

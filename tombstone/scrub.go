@@ -1,7 +1,6 @@
 package tombstone
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/fatal-guard/fatal-guard/internal/plaintext"
@@ -14,8 +13,6 @@ const (
 	maxArgs      = 256
 	maxArg       = 4096 // characters, also of the working directory
 	maxArgvBytes = 32 << 10
-	maxFrames    = 100 // of one error, innermost first
-	maxCauses    = 32
 )
 
 // scrubber is the one way for text into a tombstone: cleaned, then redacted,
@@ -49,9 +46,6 @@ func (s scrubber) diagnosis(d trace.Diagnosis) trace.Diagnosis {
 	d.ErrorName, d.Message, d.Location, d.Frames = top.ErrorName, top.Message, top.Location, top.Frames
 	d.Snippet = s.text(d.Snippet)
 	d.StdoutReport = s.text(d.StdoutReport)
-	if extra := len(d.Causes) - maxCauses; extra > 0 { // the root cause is the last
-		d.Causes = slices.Delete(d.Causes, maxCauses/2, maxCauses/2+extra)
-	}
 	d.Causes = mapped(d.Causes, s.cause)
 	return d
 }
@@ -60,7 +54,7 @@ func (s scrubber) cause(c trace.Cause) trace.Cause {
 	c.ErrorName = plaintext.Tail(s.unbroken(c.ErrorName), maxName)
 	c.Message = s.line(c.Message, maxMessage)
 	c.Location = plaintext.Tail(s.unbroken(c.Location), maxLocation)
-	c.Frames = mapped(c.Frames[:min(len(c.Frames), maxFrames)], func(f trace.Frame) trace.Frame {
+	c.Frames = mapped(c.Frames, func(f trace.Frame) trace.Frame {
 		f.Function = s.line(f.Function, maxLocation)
 		f.File = plaintext.Tail(s.unbroken(f.File), maxLocation)
 		return f

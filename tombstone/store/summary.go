@@ -53,7 +53,7 @@ type entry struct {
 }
 
 func newEntry(t *tombstone.Tombstone, info fs.FileInfo) entry {
-	const most = 500 // characters of each field
+	const most = 500                                       // characters of each field
 	stored := t.Timestamp.UTC().Truncate(time.Millisecond) // as it reads back from the file
 	e := entry{
 		Crash: Crash{
