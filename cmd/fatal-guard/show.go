@@ -1,0 +1,101 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/fatal-guard/fatal-guard/internal/aftermath"
+	"github.com/fatal-guard/fatal-guard/internal/cmdline"
+	"github.com/fatal-guard/fatal-guard/internal/report"
+	"github.com/fatal-guard/fatal-guard/tombstone"
+	"github.com/fatal-guard/fatal-guard/tombstone/store"
+)
+
+func showCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "show",
+		Usage:       "show a crash in full, the latest by default",
+		ArgsUsage:   "[ID | BUG]",
+		Description: "ID and BUG are as list prints them, or the start of one. BUG shows that bug's latest crash.",
+		Flags: []cli.Flag{
+			&cli.BoolFlag{Name: "json", Usage: "print the tombstone", EnvVars: []string{"FATAL_GUARD_SHOW_JSON"}},
+			&cli.UintFlag{Name: "lines", Value: 20, Usage: "show the last `N` lines of output, or 0 for all that are kept", EnvVars: []string{"FATAL_GUARD_SHOW_LINES"}},
+			&cli.StringFlag{Name: "drafts-dir", Usage: "look for the known fix in `DIR`, not the nearest lessons/drafts", EnvVars: []string{"FATAL_GUARD_DRAFTS_DIR"}},
+		},
+		Action: showCrash,
+	}
+}
+
+func showCrash(c *cli.Context) error {
+	if err := flagsAfterID(c); err != nil {
+		return err
+	}
+	s, err := openStore()
+	if err != nil {
+		return err
+	}
+	t, err := findCrash(c, s, c.Args().First())
+	if err != nil {
+		return err
+	}
+	if c.Bool("json") {
+		_, err = c.App.Writer.Write(t.JSON())
+		return err
+	}
+	crash := report.Crash{Tombstone: t, Now: time.Now()}
+	crash.Dir, _ = os.Getwd() // without one, paths are shown whole
+	if bug, err := s.Bug(t); err == nil {
+		crash.Count, crash.FirstSeen = bug.Count, bug.FirstSeen
+	}
+	crash.Fix, crash.FixPath = aftermath.KnownFix(t, c.String("drafts-dir"))
+	_, err = io.WriteString(c.App.Writer, crash.Detail(report.StyleFor(os.Stdout), int(c.Uint("lines"))))
+	return err
+}
+
+// flagsAfterID reads the flags in "show ID --json", where the parser has stopped at ID.
+func flagsAfterID(c *cli.Context) (err error) {
+	late := flag.NewFlagSet(c.Command.Name, flag.ContinueOnError)
+	late.SetOutput(io.Discard)
+	for _, f := range c.Command.Flags {
+		if err := f.Apply(late); err != nil {
+			return err
+		}
+	}
+	if err := late.Parse(c.Args().Tail()); err != nil {
+		return c.Command.OnUsageError(c, err, true)
+	}
+	if late.NArg() > 0 {
+		return cmdline.Usagef("show takes one id; to wrap a program of that name, put -- before it")
+	}
+	late.Visit(func(f *flag.Flag) { err = cmp.Or(err, c.Set(f.Name, f.Value.String())) })
+	return err
+}
+
+func findCrash(c *cli.Context, s *store.Store, name string) (*tombstone.Tombstone, error) {
+	t, err := s.Get(name)
+	if damaged, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, fmt.Errorf("%s: %w", damaged.Path, damaged.Err)
+	}
+	if err == nil {
+		return t, nil
+	}
+	h, err := readHistory(c)
+	if err != nil {
+		return nil, err
+	}
+	if name == "" {
+		return h.Latest("")
+	}
+	if t, err = h.Find(name); err != nil {
+		return nil, fmt.Errorf("%w (see fatal-guard list --all)", err)
+	}
+	return t, nil
+}
