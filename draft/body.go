@@ -20,7 +20,8 @@ const (
 	maxCauses      = 5
 	maxProcesses   = 5
 	maxOutputLines = 40
-	maxBlock       = 4000 // characters
+	maxHeadline    = 220 // characters
+	maxBlock       = 4000
 )
 
 const reviewNote = "Secrets, home folders, user and host names, e-mail addresses and private\n" +
@@ -45,7 +46,7 @@ func (c *crash) body() string {
 	var p page
 	// The bench reads 500 characters from here, up to the next "##": the
 	// limits in lead and on the headline keep the essentials within them.
-	p.add("## Problem", c.lead(), markdown.Fence("text", withoutHashPairs(plaintext.Head(c.headline, 220))))
+	p.add("## Problem", c.lead(), markdown.Fence("text", withoutHashPairs(plaintext.Head(c.headline, maxHeadline))))
 	if c.command != "" {
 		p.add("### Reproduce", markdown.Fence("sh", plaintext.Head(c.scrub.Text(c.Command), maxBlock)))
 	}
@@ -194,7 +195,8 @@ func (c *crash) addOutput(p *page) {
 	}
 	snippet := strings.TrimSpace(c.scrub.Text(c.Snippet))
 	first, _, _ := strings.Cut(snippet, "\n")
-	if snippet != "" && !strings.Contains(c.headline, snippet) && !strings.Contains(strings.Join(blocks, ""), strings.TrimSuffix(first, plaintext.Ellipsis)) {
+	toldAbove := strings.Contains(c.headline, snippet) || len(c.Frames) > 0 && len(c.headline) <= maxHeadline && first == c.headline
+	if !toldAbove && !strings.Contains(strings.Join(blocks, ""), strings.TrimSuffix(first, plaintext.Ellipsis)) {
 		p.add("### Error", markdown.Fence("text", plaintext.Head(snippet, maxBlock)))
 	}
 	p.add(blocks...)

@@ -49,8 +49,8 @@ func TestTitleAndDomain(t *testing.T) {
 	}{
 		{tombstone.Tombstone{ErrorName: "KeyError", Message: "'EUR'", Location: "shop/app.py:3", Runtime: "python"}, "KeyError: 'EUR' in app.py", "python"},
 		{tombstone.Tombstone{ErrorName: "Error", Message: "connect ECONNREFUSED 10.0.0.5:80", Runtime: "node"}, "Error: connect ECONNREFUSED [REDACTED:ip]:80", "network"},
-		{tombstone.Tombstone{Message: "not a git repository", Command: "/usr/bin/git status -s"}, "not a git repository in git status", "git"},
-		{tombstone.Tombstone{Message: "killed by SIGSEGV", Command: "./render -v"}, "killed by SIGSEGV in render", "devops"},
+		{tombstone.Tombstone{Message: "not a git repository", Command: "/usr/bin/git status -s"}, "git status: not a git repository", "git"},
+		{tombstone.Tombstone{Message: "killed by SIGSEGV", Command: "./render -v"}, "render: killed by SIGSEGV", "devops"},
 	} {
 		if d := New(&c.crash); d.Title != c.title || d.Domain != c.domain {
 			t.Errorf("got %q in %s, want %q in %s", d.Title, d.Domain, c.title, c.domain)

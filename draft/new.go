@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -82,17 +83,24 @@ func New(t *tombstone.Tombstone) *Draft {
 
 // title names the error and the file or, failing that, the command.
 func (c *crash) title() string {
-	where := c.shortCommand()
-	if file, _, _ := strings.Cut(baseName(c.location), ":"); file != "" && !strings.ContainsAny(file, "<[") {
-		where = file
+	const maxPlace = 30
+	what := plaintext.Head(strings.TrimSuffix(c.headline, "."), maxTitle-maxPlace-len(" in "))
+	file, _, _ := strings.Cut(baseName(c.location), ":")
+	if strings.ContainsAny(file, "<[") { // <stdin>, [eval]
+		file = ""
 	}
-	if where == "" || strings.Contains(c.headline, where) {
-		if title := prose(c.headline, maxTitle); utf8.RuneCountInString(title) >= minTitle {
-			return title
-		}
-		return prose("Crash: "+c.headline, maxTitle)
+	title := c.headline
+	switch place := cmp.Or(file, c.shortCommand()); {
+	case strings.Contains(c.headline, place):
+	case file != "" || c.errorName != "":
+		title = what + " in " + plaintext.Head(place, maxPlace)
+	default:
+		title = plaintext.Head(place, maxPlace) + ": " + c.headline
 	}
-	return prose(plaintext.Head(strings.TrimSuffix(c.headline, "."), maxTitle-34)+" in "+plaintext.Head(where, 30), maxTitle)
+	if title = prose(title, maxTitle); utf8.RuneCountInString(title) < minTitle {
+		return "Crash: " + title
+	}
+	return title
 }
 
 // Distinguish adds the fingerprint to the title, for when another bug's draft has the same.
@@ -162,7 +170,7 @@ func (c *crash) verify() string {
 }
 
 func (c *crash) tags() []string {
-	tags := []string{"draft", "auto-generated", "agent-task", slug(runtimeName(c.Runtime), 20), slug(c.errorName, 40), c.signal}
+	tags := []string{"draft", "auto-generated", "agent-task", slug(strings.ReplaceAll(runtimeName(c.Runtime), "Node.js", "nodejs"), 20), slug(c.errorName, 40), c.signal}
 	if slices.Contains([]tombstone.Cause{tombstone.CauseOOM, tombstone.CauseTimeout, tombstone.CauseStall}, c.Cause) {
 		tags = append(tags, string(c.Cause))
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -45,8 +44,8 @@ func stampOf(info fs.FileInfo) stamp {
 // openJournal reads the journal for a target: the folder, and which of its crashes are taken.
 func openJournal(q *queue.Queue, target string) (*journal, error) {
 	j := &journal{queue: q, name: "watch-" + draft.Key(target), done: make(map[string]stamp)}
-	data, err := os.ReadFile(q.StatePath(j.name))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	data, err := q.ReadState(j.name)
+	if err != nil {
 		return nil, err
 	}
 	for line := range strings.Lines(string(data)) {
@@ -63,6 +62,16 @@ func openJournal(q *queue.Queue, target string) (*journal, error) {
 }
 
 func (j *journal) has(name string, version stamp) bool { return j.done[name] == version }
+
+// knows reports whether some version of the file was converted.
+func (j *journal) knows(name string) bool { return j.done[name] != "" }
+
+// outdate makes a file be read again even if its size and time stay the same.
+func (j *journal) outdate(name string) {
+	if j.knows(name) {
+		j.done[name] = "changed"
+	}
+}
 
 func (j *journal) forget(name string) { delete(j.done, name) }
 

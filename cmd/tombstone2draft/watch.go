@@ -164,8 +164,10 @@ func (w *watcher) note(event fsnotify.Event) bool {
 	case filepath.Dir(event.Name) != w.dir || !mayHoldTombstones(name):
 		return false
 	default:
-		if event.Has(fsnotify.Create | fsnotify.Write | fsnotify.Remove | fsnotify.Rename) {
+		if event.Has(fsnotify.Remove | fsnotify.Rename) {
 			w.journal.forget(name)
+		} else if event.Has(fsnotify.Create | fsnotify.Write) {
+			w.journal.outdate(name)
 		}
 		w.due[name] = time.Time{}
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -26,7 +27,7 @@ func (w *watcher) round(ctx context.Context) error {
 		b        = new(batch)
 		read     = make(map[string]stamp) // the files whose tombstones are all in b, or written
 		allGood  = true
-		arrived  time.Time
+		arrived  time.Time // zero to go by each tombstone's own time
 		problems []error
 	)
 	commit := func() {
@@ -45,7 +46,7 @@ func (w *watcher) round(ctx context.Context) error {
 	realUnder, _ := filepath.EvalSymlinks(w.under) // a tombstone may spell its folder either way
 	w.reader.found = func(r *scan.Record) {
 		if w.under == "" || isInside(r.Cwd, w.under) || isInside(r.Cwd, realUnder) {
-			if b.add(r, arrived); b.isFull() {
+			if b.add(r, cmp.Or(arrived, r.Time)); b.isFull() {
 				commit()
 			}
 		}
@@ -63,8 +64,10 @@ func (w *watcher) round(ctx context.Context) error {
 		if err != nil || !info.Mode().IsRegular() || w.journal.has(name, stampOf(info)) {
 			continue
 		}
-		// Of a file that was there before us, only its own time says when it came.
-		if arrived, problems = now, nil; !w.started || recheck {
+		switch arrived, problems = now, nil; {
+		case w.journal.knows(name): // a log that grew: its old crashes are not news
+			arrived = time.Time{}
+		case !w.started || recheck:
 			arrived = info.ModTime()
 		}
 		w.reader.readFoundFile(path)

@@ -28,6 +28,19 @@ const (
 // StatePath returns the path of a file in the folder that [Queue.StateDir] makes.
 func (q *Queue) StatePath(name string) string { return filepath.Join(q.dir, stateFolder, name) }
 
+// ReadState returns a file of the state folder, or nothing if it is missing.
+// It refuses a link, through which the file would then be written.
+func (q *Queue) ReadState(name string) ([]byte, error) {
+	path := q.StatePath(name)
+	switch info, err := os.Lstat(path); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err == nil && !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a plain file; remove it", path)
+	}
+	return os.ReadFile(path)
+}
+
 // StateDir makes the folder for the queue's bookkeeping and returns its path.
 // Git ignores all that is in it.
 func (q *Queue) StateDir() (string, error) {
@@ -69,22 +82,26 @@ func (q *Queue) locked(work func() error) error {
 
 // readDraft returns the draft at path and the bytes that it was read from.
 func readDraft(path string) (*draft.Draft, []byte, error) {
-	// Opening a named pipe would hang the wrapper.
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return nil, nil, err
-	case !info.Mode().IsRegular():
-		return nil, nil, errors.New("not a regular file")
-	case info.Size() > maxDraftSize:
-		return nil, nil, fmt.Errorf("larger than %d MB", maxDraftSize>>20)
-	}
-	data, err := os.ReadFile(path)
+	data, err := readFile(path)
 	if err != nil {
 		return nil, nil, err
 	}
 	d, err := draft.Parse(data)
 	return d, data, err
+}
+
+func readFile(path string) ([]byte, error) {
+	// Opening a named pipe would hang the wrapper.
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, errors.New("not a regular file")
+	case info.Size() > maxDraftSize:
+		return nil, fmt.Errorf("larger than %d MB", maxDraftSize>>20)
+	}
+	return os.ReadFile(path)
 }
 
 // publish puts data at path, provided that path still holds old (nil for no file).

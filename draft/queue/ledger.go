@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 	"strconv"
@@ -48,9 +47,10 @@ const (
 // openLedger reads a bug's ledger and enters the crashes that it lacks, as
 // well as those that the draft names. For a fresh draft, nothing is settled.
 func (q *Queue) openLedger(fingerprint string, counted draft.Tally, fresh bool, crashes []Crash) (*ledger, error) {
-	l := &ledger{path: q.StatePath(fingerprint + ".ledger")}
-	data, err := os.ReadFile(l.path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	name := fingerprint + ".ledger"
+	l := &ledger{path: q.StatePath(name)}
+	data, err := q.ReadState(name)
+	if err != nil {
 		return nil, err
 	}
 	if header, _, whole := bytes.Cut(data, []byte("\n")); whole && bytes.HasPrefix(header, []byte(ledgerPrefix)) && string(header)+"\n" != ledgerHeader {

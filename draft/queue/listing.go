@@ -1,10 +1,12 @@
 package queue
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -81,6 +83,18 @@ func (l *listing) find(fingerprint string) string {
 		}
 	}
 	return ""
+}
+
+// findOnce is find for a listing that is asked nothing else, which need not
+// parse a file that lacks the fingerprint.
+func (l *listing) findOnce(fingerprint string) string {
+	if l.byFingerprint[fingerprint] == "" {
+		l.otherNames = slices.DeleteFunc(l.otherNames, func(name string) bool {
+			data, _ := readFile(filepath.Join(l.dir, name))
+			return !bytes.Contains(data, []byte(fingerprint))
+		})
+	}
+	return l.find(fingerprint)
 }
 
 // withTitle returns the name of a draft that has d's title, or "".

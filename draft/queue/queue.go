@@ -196,7 +196,7 @@ func (q *Queue) Find(fingerprint string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if path := drafts.find(fingerprint); path != "" {
+	if path := drafts.findOnce(fingerprint); path != "" {
 		return path, nil
 	}
 	return "", fmt.Errorf("no draft in %s has the fingerprint %s: %w", q.dir, fingerprint, fs.ErrNotExist)

@@ -281,6 +281,33 @@ func TestDryRunWritesNothing(t *testing.T) {
 	}
 }
 
+func TestLinksInTheBookkeepingAreNotFollowed(t *testing.T) {
+	q, victim := Open(t.TempDir()), filepath.Join(t.TempDir(), "victim")
+	write(t, victim, "mine")
+	if err := os.Symlink(victim, filepath.Join(must(q.StateDir()), fingerprint+".ledger")); err != nil {
+		t.Skip(err)
+	}
+	if _, err := q.Add(crash(1)); err == nil || contents(victim) != "mine" {
+		t.Errorf("got %v, and %q behind the link", err, contents(victim))
+	}
+}
+
+func BenchmarkKnownFixAmongManyDrafts(b *testing.B) {
+	for _, name := range []string{"ours-%016x.md", "renamed-%d.md"} {
+		q, text := Open(b.TempDir()), draft.New(crash(1)).Bytes()
+		for n := range 500 {
+			if err := os.WriteFile(filepath.Join(q.dir, fmt.Sprintf(name, n)), text, 0o644); err != nil {
+				b.Fatal(err)
+			}
+		}
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				q.KnownFix("ffffffffffffffff")
+			}
+		})
+	}
+}
+
 // The files in testdata/format1 are frozen: every release must open them.
 func TestFirstFormatStillOpens(t *testing.T) {
 	q := Open(t.TempDir())

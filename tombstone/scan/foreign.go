@@ -1,9 +1,175 @@
 package scan
 
-import "errors"
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strconv"
+	"strings"
 
-type facts struct{}
+	"github.com/fatal-guard/fatal-guard/internal/plaintext"
+	"github.com/fatal-guard/fatal-guard/tombstone"
+	"github.com/fatal-guard/fatal-guard/tombstone/trace"
+)
 
-func (s *Scanner) describe(*Record, *fields) error {
-	return errors.New("tombstones of other producers are not read yet")
+// facts are the fields, as written, that another producer's tombstone is diagnosed from.
+type facts struct {
+	reason, exitCode, signal, errorName, message, snippet, stackSnippet string
+}
+
+// Diagnoses are remembered, since a crash loop repeats its text.
+const (
+	maxRemembered     = 512
+	maxRememberedSize = 8 << 10
+)
+
+// describe gives another producer's record its id and its diagnosis.
+func (s *Scanner) describe(r *Record, f *fields) error {
+	key := facts{f.reason, f.exitCode, f.signal, f.errorName, f.message, f.snippet, f.stackSnippet}
+	if r.described = s.described[key]; r.described == nil {
+		if r.described = key.describe(); r.described == nil {
+			return ErrNoCrash
+		}
+		if s.described == nil || len(s.described) == maxRemembered {
+			s.described = make(map[facts]*tombstone.Tombstone)
+		}
+		if r.Size <= maxRememberedSize {
+			s.described[key] = r.described
+		}
+	}
+	r.Fingerprint = r.described.Fingerprint
+	// Values go in, not their spelling, so a copy that was indented or re-encoded has the same id.
+	sum := sha256.Sum256([]byte(strings.Join([]string{
+		strconv.FormatInt(r.Time.UnixMilli(), 10), strconv.Itoa(int(number(f.pid))), text(f.host),
+		r.Fingerprint, r.described.Message, r.described.StackSnippet,
+	}, "\x00")))
+	r.ID = r.Time.Format("20060102T150405") + "-" + hex.EncodeToString(sum[:8])
+	return nil
+}
+
+// describe returns nil for a run that succeeded.
+func (f facts) describe() *tombstone.Tombstone {
+	reason := strings.TrimSpace(text(f.reason))
+	run, codeKnown := f.status(reason)
+	inProcess := reason == "uncaught_exception" || reason == "unhandled_rejection"
+	if reason == "normal exit" || codeKnown && run.ExitCode == 0 && run.Cause == tombstone.CauseExit && !inProcess {
+		return nil
+	}
+	codeKnown = run.ExitCode != 0
+	run.ExitCode = cmp.Or(run.ExitCode, 1)
+
+	name, message := text(f.errorName), strings.TrimSpace(text(f.message))
+	if strings.HasPrefix(message, "exit code: ") || message == reason { // upstream's placeholders
+		name, message = "", ""
+	}
+	output := f.output()
+	if run.Cause == tombstone.CauseTimeout {
+		run.Summary, message = cmp.Or(strings.TrimPrefix(message, "command "), "timed out"), ""
+	}
+	// Upstream's wrapper names every error "Error" and puts the real name in the message.
+	if name != "" && message != "" && !strings.HasPrefix(message, name) && (name != "Error" || inProcess) {
+		message = name + ": " + message
+	}
+	if first, _, _ := strings.Cut(message, "\n"); !strings.Contains(output, first) {
+		output = message + "\n" + output
+	}
+	if output != "" {
+		const keptLines = 100
+		run.Stderr = &trace.Capture{Tail: output, Lines: keptLines}
+	}
+
+	t := tombstone.Describe(run)
+	if !t.ErrorFound() {
+		if run.Summary = cmp.Or(message, inPlainWords(reason)); run.Summary != "" {
+			t = tombstone.Describe(run)
+		}
+	}
+	if inProcess {
+		t.Reason, t.Runtime = reason, cmp.Or(t.Runtime, "node") // only upstream's Node hook writes these
+	}
+	if !codeKnown {
+		t.ExitCode = 0
+	}
+	return t
+}
+
+// inPlainWords returns what a reason says beyond the status, if anything.
+func inPlainWords(reason string) string {
+	switch {
+	case reason == "uncaught_exception":
+		return "uncaught exception"
+	case reason == "unhandled_rejection":
+		return "unhandled promise rejection"
+	case isKnownReason(reason):
+		return ""
+	}
+	return reason
+}
+
+// output joins the two excerpts that a producer may give.
+func (f facts) output() string {
+	var output string
+	for _, raw := range []string{f.snippet, f.stackSnippet} {
+		part := strings.Trim(plaintext.Clean(text(raw)), "\n")
+		switch {
+		case strings.HasPrefix(part, "[fatal-guard] process crashed"), strings.Contains(output, strings.TrimSpace(part)):
+		case strings.Contains(part, strings.TrimSpace(output)):
+			output = part + "\n"
+		default:
+			output += part + "\n"
+		}
+	}
+	return output
+}
+
+// status works out how the run ended. A signal outranks the exit code, which
+// upstream's sidecar gives as 1 for every signal.
+func (f facts) status(reason string) (run tombstone.Run, codeKnown bool) {
+	run.Cause, run.ExitCode, codeKnown = tombstone.CauseExit, int(number(f.exitCode)), text(f.exitCode) != ""
+	if code, ok := strings.CutPrefix(reason, "exit code "); ok && !codeKnown {
+		run.ExitCode, _ = strconv.Atoi(code)
+	}
+	if reason == "timeout" {
+		const timeoutStatus = 3
+		run.Cause, run.ExitCode = tombstone.CauseTimeout, cmp.Or(run.ExitCode, timeoutStatus)
+		return run, true
+	}
+
+	// These are Linux's numbers, for a record that gives only a name or only a number.
+	names := strings.Fields(`- SIGHUP SIGINT SIGQUIT SIGILL SIGTRAP SIGABRT SIGBUS SIGFPE SIGKILL SIGUSR1 SIGSEGV
+		SIGUSR2 SIGPIPE SIGALRM SIGTERM SIGSTKFLT SIGCHLD SIGCONT SIGSTOP SIGTSTP SIGTTIN SIGTTOU SIGURG SIGXCPU
+		SIGXFSZ SIGVTALRM SIGPROF SIGWINCH SIGIO SIGPWR SIGSYS`)
+	name := signalName(text(f.signal))
+	if name == "" && isKnownReason(reason) {
+		name = signalName(reason)
+	}
+	n := int(number(f.signal))
+	if n == 0 && run.ExitCode < 0 { // as Python reports a signal
+		n = -run.ExitCode
+	}
+	if n <= 0 || n >= 128 {
+		n = max(slices.Index(names, name), 0)
+	} else if name == "" && n < len(names) {
+		name = names[n]
+	}
+	if name == "" && n == 0 {
+		return run, codeKnown
+	}
+	run.Cause, run.Signal = tombstone.CauseSignal, tombstone.Signal(cmp.Or(name, "SIG"+strconv.Itoa(n)))
+	if n > 0 {
+		run.ExitCode = 128 + n
+	}
+	return run, true
+}
+
+// signalName returns the name of a signal that text holds, or "".
+func signalName(text string) string {
+	i := strings.Index(text, "SIG")
+	if i < 0 {
+		return ""
+	}
+	rest := strings.TrimLeft(text[i:], "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789")
+	const longest = 16
+	return text[i:min(len(text)-len(rest), i+longest)]
 }
