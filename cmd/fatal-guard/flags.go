@@ -1,0 +1,145 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/fatal-guard/fatal-guard/draft/queue"
+	"github.com/fatal-guard/fatal-guard/guard"
+	"github.com/fatal-guard/fatal-guard/internal/cmdline"
+)
+
+// mostCaptureLines keeps the recorded tail within the wrapper's memory.
+const mostCaptureLines = 10_000
+
+func variable(flag string) []string {
+	return []string{"FATAL_GUARD_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))}
+}
+
+func wrapFlags() []cli.Flag {
+	text := func(name, value, usage string) *cli.StringFlag {
+		return &cli.StringFlag{Name: name, Value: value, DefaultText: value, Usage: usage, EnvVars: variable(name)}
+	}
+	// The variable of such a flag describes the whole job, not each wrapped step inside it.
+	outermost := func(name, value, usage string) cli.Flag {
+		flag := text(name, value, usage)
+		if guard.Nested() {
+			flag.EnvVars = nil
+		}
+		return flag
+	}
+	toggle := func(name, usage string) cli.Flag {
+		return &cli.BoolFlag{Name: name, Usage: usage, EnvVars: variable(name), DisableDefaultText: true}
+	}
+	list := func(name, usage string) cli.Flag {
+		return &cli.StringSliceFlag{Name: name, Usage: usage, EnvVars: variable(name), KeepSpace: true}
+	}
+	return []cli.Flag{
+		outermost("timeout", "", "end the command after `DURATION` (90s, 5m; a bare number is milliseconds)"),
+		outermost("stall", "", "end the command after `DURATION` without output"),
+		text("grace", guard.DefaultGrace.String(), "wait `DURATION` between TERM and KILL"),
+		outermost("restart", "", "start the command again after a crash, `N` times or always"),
+		text("restart-delay", guard.DefaultRestartDelay.String(), "wait `DURATION` before a restart, doubling each time"),
+		outermost("pty", "auto", "`WHEN` output goes through a pty: auto, always or never"),
+		outermost("tombstone-out", "", "also write the full tombstone to `PATH`"),
+		text("capture-lines", strconv.Itoa(guard.DefaultCaptureLines), "keep the last `N` lines of output"),
+		list("redact", "also remove text that matches `REGEXP` (repeatable)"),
+		list("redact-env", "also remove the value of the variable `NAME` (repeatable)"),
+		toggle("quiet", "print no report"),
+		text("handler", "", "run `COMMAND` with the tombstone line as its last argument"),
+		toggle("to-draft", "write a draft lesson at once"),
+		text("drafts-dir", "", "keep drafts in `DIR` (default: the nearest "+queue.DefaultDir+")"),
+		toggle("offline", "accepted for compatibility: the wrapper never uses the network"),
+	}
+}
+
+// commandFromFlags reads the flags that say how to run the command.
+func commandFromFlags(c *cli.Context) (guard.Command, error) {
+	var failure error
+	command := guard.Command{
+		Argv:         c.Args().Slice(),
+		Timeout:      read(c, "timeout", parseTimeout, &failure),
+		Stall:        read(c, "stall", cmdline.Duration, &failure),
+		Grace:        read(c, "grace", parseWait, &failure),
+		Restarts:     read(c, "restart", parseRestarts, &failure),
+		RestartDelay: read(c, "restart-delay", parseWait, &failure),
+		PTY:          read(c, "pty", parsePTY, &failure),
+		CaptureLines: read(c, "capture-lines", parseLines, &failure),
+	}
+	for _, names := range c.StringSlice("redact-env") {
+		command.RedactEnv = append(command.RedactEnv, strings.Fields(strings.ReplaceAll(names, ",", " "))...)
+	}
+	for _, pattern := range c.StringSlice("redact") {
+		compiled, err := regexp.Compile(pattern)
+		if err != nil {
+			return command, cmdline.Usagef("--redact: %w", err)
+		}
+		if pattern != "" {
+			command.Redact = append(command.Redact, compiled)
+		}
+	}
+	return command, failure
+}
+
+// read parses a flag's value, and keeps the first failure. An empty variable counts as unset.
+func read[T any](c *cli.Context, flag string, parse func(string) (T, error), failure *error) (value T) {
+	if c.String(flag) == "" {
+		return value
+	}
+	value, err := parse(c.String(flag))
+	if err != nil && *failure == nil {
+		*failure = cmdline.Usagef("--%s: %w", flag, err)
+	}
+	return value
+}
+
+func parseTimeout(text string) (time.Duration, error) {
+	if _, err := strconv.ParseUint(text, 10, 64); err == nil {
+		text += "ms"
+	}
+	return cmdline.Duration(text)
+}
+
+// parseWait turns 0 into the shortest wait, since a Command's zero is its default.
+func parseWait(text string) (time.Duration, error) {
+	wait, err := cmdline.Duration(text)
+	return max(wait, time.Nanosecond), err
+}
+
+func parseRestarts(text string) (int, error) {
+	if text == "always" {
+		return guard.RestartAlways, nil
+	}
+	count, err := strconv.Atoi(text)
+	if err != nil || count < 0 {
+		return 0, fmt.Errorf("invalid count %q: want a whole number or always", text)
+	}
+	return count, nil
+}
+
+func parsePTY(text string) (guard.PTYMode, error) {
+	switch text {
+	case "auto":
+		return guard.PTYAuto, nil
+	case "always":
+		return guard.PTYAlways, nil
+	case "never":
+		return guard.PTYNever, nil
+	default:
+		return 0, errors.New("invalid value " + strconv.Quote(text) + ": want auto, always or never")
+	}
+}
+
+func parseLines(text string) (int, error) {
+	count, err := strconv.Atoi(text)
+	if err != nil || count < 1 || count > mostCaptureLines {
+		return 0, fmt.Errorf("invalid count %q: want a whole number from 1 to %d", text, mostCaptureLines)
+	}
+	return count, nil
+}

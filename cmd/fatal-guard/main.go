@@ -1,0 +1,45 @@
+// Command fatal-guard runs a command and writes a tombstone when it fails.
+package main
+
+import (
+	"os"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/fatal-guard/fatal-guard/guard"
+	"github.com/fatal-guard/fatal-guard/internal/cmdline"
+)
+
+const name = "fatal-guard"
+
+const exitCodes = `Exit codes:
+   N     the command's own; death by a signal is passed on as that signal
+   2     bad usage
+   3     timeout or stall
+   126   the command would not run
+   127   the command was not found`
+
+func main() {
+	guard.Init()
+	os.Exit(cmdline.Run(newApp(os.Args), os.Args))
+}
+
+// newApp offers the subcommands only where one can be meant: the library would
+// also take the `list` of `fatal-guard -- list` for ours.
+func newApp(args []string) *cli.App {
+	app := &cli.App{
+		Name:        name,
+		Usage:       "run a command, and write a tombstone when it fails",
+		UsageText:   name + " [options] [--] COMMAND [ARG...]\n" + name + " list|show|prune [options]",
+		Description: exitCodes,
+		Flags:       wrapFlags(),
+		Action:      wrap,
+	}
+	subcommands := []*cli.Command{}
+	startsWithOne := len(args) > 1 && slices.ContainsFunc(subcommands, func(c *cli.Command) bool { return c.Name == args[1] })
+	if startsWithOne || !slices.Contains(args, "--") {
+		app.Commands = subcommands
+	}
+	return app
+}

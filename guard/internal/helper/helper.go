@@ -1,0 +1,71 @@
+//go:build unix
+
+// Package helper runs small jobs in fresh copies of this executable, since Go
+// cannot fork and carry on.
+package helper
+
+import (
+	"errors"
+	"os"
+	"os/signal"
+	"runtime"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/fatal-guard/fatal-guard/guard/internal/spawn"
+)
+
+// Role is a helper's job, and the name of its process. No name contains the
+// wrapper's, so that `pkill fatal-guard` means the wrapper alone.
+type Role string
+
+// The roles.
+const (
+	Monitor Role = "fg-monitor"
+	Relay   Role = "fg-relay"
+	Waker   Role = "fg-waker"
+)
+
+var dispatched atomic.Bool
+
+// Dispatch returns this process's role, if it is a helper. Helpers can be
+// started only in a program that calls it.
+func Dispatch() (Role, bool) {
+	dispatched.Store(true)
+	if len(os.Args) == 0 {
+		return "", false
+	}
+	role := Role(os.Args[0])
+	if role != Monitor && role != Relay && role != Waker {
+		return "", false
+	}
+	if runtime.GOOS == "linux" {
+		_ = os.WriteFile("/proc/self/comm", []byte(role), 0)
+	}
+	return role, true
+}
+
+// Start runs a helper in a session of its own, with program.Argv as its arguments.
+func Start(role Role, program spawn.Program) (pid int, err error) {
+	if !dispatched.Load() {
+		return 0, errors.New("the program did not call guard.Init")
+	}
+	// The link works even when an upgrade has replaced the file.
+	self := "/proc/self/exe"
+	if runtime.GOOS != "linux" {
+		if self, err = os.Executable(); err != nil {
+			return 0, err
+		}
+	}
+	program.Argv = append([]string{string(role)}, program.Argv...)
+	program.Sys.Setsid = true
+	return program.StartFile(self)
+}
+
+// OutliveStops keeps a helper at work through a stop that is sent to every
+// process, so that it can serve the command to its end.
+func OutliveStops() {
+	signal.Ignore(unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGABRT,
+		unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU)
+}

@@ -1,0 +1,113 @@
+//go:build unix
+
+package job
+
+import (
+	"fmt"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/fatal-guard/fatal-guard/guard/internal/monitor"
+	"github.com/fatal-guard/fatal-guard/guard/internal/spawn"
+	"github.com/fatal-guard/fatal-guard/guard/internal/terminal"
+)
+
+// console is a controlling pty that stands for our own controlling terminal.
+type console struct {
+	host       *Host
+	pty        *terminal.PTY
+	keyboard   *terminal.Keyboard
+	monitor    *monitor.Monitor
+	foreground bool // where the command stands on the pty
+	// orphaned says that no shell is left to bring us to the foreground.
+	orphaned bool
+
+	suspendTyped  atomic.Bool // Ctrl-Z, since the last stop
+	interruptRead atomic.Bool // the last Ctrl-C reached the command as input
+}
+
+// spawnOnConsole fails with monitor.ErrUnavailable if the command was not tried.
+func (j *Job) spawnOnConsole(program spawn.Program, s *stream) error {
+	stdinIsTerminal := terminal.IsControlling(program.Streams[unix.Stdin])
+	if stdinIsTerminal {
+		program.Streams[unix.Stdin] = s.commandEnd
+	}
+	modes, _ := terminal.ModesOf(s.commandEnd)
+	keyboard, err := terminal.NewKeyboard(s.pty, stdinIsTerminal)
+	if err != nil {
+		return fmt.Errorf("%w: %w", monitor.ErrUnavailable, err)
+	}
+	c := &console{host: j.host, pty: s.pty, keyboard: keyboard, foreground: keyboard.InForeground()}
+	placement := monitor.Placement{Foreground: c.foreground, LeadsGroup: unix.Getpgrp() == os.Getpid()}
+	if c.monitor, err = monitor.Start(program, placement, modes, j.reaps); err != nil {
+		keyboard.Close()
+		return err
+	}
+	j.console, j.PID, j.changes = c, c.monitor.Command, c.monitor.Changes
+	return nil
+}
+
+// typed gives the rest of our job the signal that the terminal would have, so
+// that Ctrl-C stops a calling script. The command gets its own from the pty.
+func (c *console) typed(key terminal.Key) {
+	if key.Signal == unix.SIGTSTP {
+		c.suspendTyped.Store(true) // The job stops if the command does.
+		return
+	}
+	if key.Signal == unix.SIGINT {
+		c.host.note(unix.SIGINT)
+		c.interruptRead.Store(key.Group != c.monitor.Group)
+	}
+	if key.Group == c.monitor.Group {
+		c.host.catcher.SendToOthers(key.Signal)
+	}
+}
+
+// ended passes on a Ctrl-C that the command read as input and then died of, as
+// a nested wrapper does.
+func (c *console) ended(exit Exit) {
+	if exit.Signal == unix.SIGINT && c.interruptRead.Load() {
+		c.host.catcher.SendToOthers(unix.SIGINT)
+	}
+}
+
+func (c *console) due() <-chan time.Time {
+	if c == nil {
+		return nil
+	}
+	return c.keyboard.Due()
+}
+
+// settle puts the command in the foreground exactly when we are, and reports whether it moved there.
+func (c *console) settle() (broughtForward bool) {
+	foreground := c.keyboard.Settle() || c.orphaned
+	if foreground == c.foreground {
+		return false
+	}
+	c.foreground = foreground
+	c.pty.Resize() // A background job is told of no resize.
+	c.monitor.Place(foreground)
+	return foreground
+}
+
+// hangUp closes the pty after the terminal closed. The command's own group
+// gets the HUP that reaches us, but the job of a wrapped shell would get none.
+func (c *console) hangUp() {
+	group := c.pty.Foreground()
+	c.keyboard.Close()
+	if group > 0 && group != c.monitor.Group && group != c.monitor.PID {
+		_ = unix.Kill(-group, unix.SIGHUP)
+	}
+}
+
+func (c *console) close() {
+	c.keyboard.Close()
+	// Only a command that would have led the session hangs up the children that it leaves.
+	if session, _ := unix.Getsid(0); session != os.Getpid() {
+		c.monitor.Place(false)
+	}
+	c.monitor.Close()
+}

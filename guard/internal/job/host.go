@@ -1,0 +1,91 @@
+package job
+
+import (
+	"os"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// stopSignals are those that ask a command to end.
+var stopSignals = []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP}
+
+// straggleLimit is how long a signal that ended the command may take to reach
+// us too, when it was sent to each process in turn.
+const straggleLimit = 100 * time.Millisecond
+
+// Host is this process standing in for the command: it receives the command's
+// signals, and remembers who asked for a stop. A nil Host receives none.
+type Host struct {
+	hostSystem
+
+	mutex sync.Mutex
+	asked map[syscall.Signal]time.Time
+}
+
+// IsInit reports whether we stand in for a container's first process.
+func (h *Host) IsInit() bool { return h != nil && os.Getpid() == 1 }
+
+func (h *Host) note(sig syscall.Signal) (isStop bool) {
+	if !slices.Contains(stopSignals, sig) {
+		return false
+	}
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	if h.asked == nil {
+		h.asked = map[syscall.Signal]time.Time{}
+	}
+	h.asked[sig] = time.Now()
+	return true
+}
+
+func (h *Host) askedAt(sig syscall.Signal) time.Time {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	return h.asked[sig]
+}
+
+// AskedFor reports whether the command ended in answer to a stop that reached us too.
+func (h *Host) AskedFor(exit Exit) bool {
+	at := slices.IndexFunc(stopSignals, exit.Answers)
+	if h == nil || at < 0 {
+		return false
+	}
+	if h.askedAt(stopSignals[at]).IsZero() {
+		h.Await(nil, time.After(straggleLimit))
+	}
+	return !h.askedAt(stopSignals[at]).IsZero()
+}
+
+// Stopping reports whether someone wants the job to end. A HUP counts only for
+// as long as grace, because servers take it as a request to reload.
+func (h *Host) Stopping(grace time.Duration) bool {
+	if h == nil {
+		return false
+	}
+	for len(h.incoming()) > 0 {
+		h.idle((<-h.incoming()).(syscall.Signal))
+	}
+	return slices.ContainsFunc(stopSignals, func(sig syscall.Signal) bool {
+		at := h.askedAt(sig)
+		return !at.IsZero() && !h.ignores(sig) && (sig != syscall.SIGHUP || time.Since(at) <= grace)
+	})
+}
+
+// Await takes the signals while no command runs, until one of the channels
+// fires. It returns true, early, if a stop is asked for.
+func (h *Host) Await(done <-chan struct{}, limit <-chan time.Time) (stopAsked bool) {
+	for {
+		select {
+		case <-done:
+			return false
+		case <-limit:
+			return false
+		case sig := <-h.incoming():
+			if h.idle(sig.(syscall.Signal)) {
+				return true
+			}
+		}
+	}
+}

@@ -1,0 +1,73 @@
+//go:build unix
+
+package job
+
+import (
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/fatal-guard/fatal-guard/guard/internal/fdio"
+	"github.com/fatal-guard/fatal-guard/guard/internal/helper"
+	"github.com/fatal-guard/fatal-guard/guard/internal/monitor"
+	"github.com/fatal-guard/fatal-guard/guard/internal/relay"
+	"github.com/fatal-guard/fatal-guard/guard/internal/signals"
+)
+
+type hostSystem struct {
+	catcher     *signals.Catcher
+	hasTerminal bool // a controlling one, so there may be job control
+}
+
+// NewHost takes over this process's signals for good.
+func NewHost() *Host {
+	tty, err := unix.Open("/dev/tty", unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	hasTerminal := err == nil
+	if hasTerminal {
+		fdio.Close(&tty)
+	}
+	return &Host{hostSystem: hostSystem{catcher: signals.Catch(hasTerminal), hasTerminal: hasTerminal}}
+}
+
+func (h *Host) incoming() <-chan os.Signal {
+	if h == nil {
+		return nil
+	}
+	return h.catcher.C
+}
+
+func (h *Host) ignores(sig syscall.Signal) bool { return h.catcher.IgnoredByCaller(sig) }
+
+// idle acts on a signal that has no command to go to, and reports whether it asks for a stop.
+func (h *Host) idle(sig syscall.Signal) (isStop bool) {
+	switch {
+	case h.ignores(sig):
+		return false
+	case sig == unix.SIGTSTP:
+		h.catcher.Suspend(sig)
+	case sig == unix.SIGQUIT:
+		return h.note(unix.SIGINT)
+	}
+	return h.note(sig)
+}
+
+// RunHelper does a helper process's job if this is one, and reports whether it was.
+func RunHelper() bool {
+	role, isHelper := helper.Dispatch()
+	switch role {
+	case helper.Monitor:
+		monitor.Main(os.Args[1:])
+	case helper.Relay:
+		relay.Main(os.Args[1:])
+	case helper.Waker:
+		signals.WakerMain(os.Args[1:])
+	}
+	return isHelper
+}
+
+// Die ends this process by sig, if the system allows it.
+func Die(sig syscall.Signal) { signals.Die(sig) }
+
+// SignalName returns a name such as SIGSEGV.
+func SignalName(sig syscall.Signal) string { return signals.Name(sig) }

@@ -1,0 +1,32 @@
+package job
+
+import (
+	"sync"
+
+	"github.com/fatal-guard/fatal-guard/tombstone/trace"
+)
+
+// recorder is a trace.Recorder that can be read while a relay, stuck behind its
+// reader, may yet write to it.
+type recorder struct {
+	mutex sync.Mutex
+	tail  *trace.Recorder
+}
+
+func newRecorder(lines int) *recorder { return &recorder{tail: trace.NewRecorder(lines)} }
+
+func (r *recorder) Write(p []byte) (int, error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.tail.Write(p)
+}
+
+// capture returns nil for a nil recorder.
+func (r *recorder) capture() *trace.Capture {
+	if r == nil {
+		return nil
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.tail.Capture()
+}

@@ -1,0 +1,143 @@
+//go:build unix
+
+package job
+
+import (
+	"fmt"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/fatal-guard/fatal-guard/guard/internal/fdio"
+	"github.com/fatal-guard/fatal-guard/guard/internal/relay"
+	"github.com/fatal-guard/fatal-guard/guard/internal/terminal"
+	"github.com/fatal-guard/fatal-guard/tombstone/trace"
+)
+
+// stuckAfter is how long the last output may wait for its reader before the
+// pipe is grown, and then again before an impatient wrapper gives up on it.
+const stuckAfter = 250 * time.Millisecond
+
+// stream is a route that has been opened.
+type stream struct {
+	route
+	commandEnd int // what the command writes to
+	ourEnd     int
+	pty        *terminal.PTY
+	recorder   *recorder
+	data       *dataFile
+	relay      *relay.Relay
+}
+
+// openStream falls back on giving the command the destination itself.
+func openStream(route route, config Config) *stream {
+	s := &stream{route: route, commandEnd: route.fd}
+	var err error
+	switch route.way {
+	case viaPipe:
+		err = s.openPipe()
+	case viaPTY:
+		err = s.openPTY()
+	case readBack:
+		s.data = newDataFile(route.file)
+	case direct, readerGone:
+	}
+	if err != nil {
+		config.Warn(fmt.Errorf("cannot record %s: %w", s.name(), err))
+		s.way = direct
+	}
+	return s
+}
+
+func (s *stream) relayed() bool { return s.way == viaPipe || s.way == viaPTY }
+
+func (s *stream) name() string {
+	if s.stdout {
+		return "stdout"
+	}
+	return "stderr"
+}
+
+func (s *stream) openPipe() error {
+	read, write, err := fdio.Pipe()
+	if err != nil {
+		return err
+	}
+	s.ourEnd, s.commandEnd = read, write
+	return unix.SetNonblock(read, true)
+}
+
+func (s *stream) openPTY() error {
+	standsFor := fdio.None
+	if s.kind == relay.Terminal {
+		standsFor = s.fd
+	}
+	pty, err := terminal.Open(standsFor)
+	if err != nil {
+		return err
+	}
+	if s.ourEnd, err = fdio.Dup(pty.Master); err != nil {
+		pty.Close()
+		return err
+	}
+	s.pty, s.commandEnd = pty, pty.Slave
+	return nil
+}
+
+// closeCommandEnd lets the stream end when the command's processes close it.
+func (s *stream) closeCommandEnd() {
+	if s.pty != nil {
+		s.pty.CloseSlave()
+	} else if s.relayed() {
+		fdio.Close(&s.commandEnd)
+	}
+}
+
+// discard closes a stream whose command did not start.
+func (s *stream) discard() {
+	s.closeCommandEnd()
+	if s.pty != nil {
+		s.pty.Close()
+	}
+	if s.relayed() {
+		fdio.Close(&s.ourEnd)
+	}
+}
+
+// drain waits for the relay to copy what the command wrote, and reports whether
+// it did. A bare command would have waited for its reader in the same way, but
+// not once it was told to stop.
+func (s *stream) drain(host *Host, impatient bool) bool {
+	select {
+	case <-s.relay.Done():
+		return true
+	default:
+	}
+	ticker := time.NewTicker(stuckAfter)
+	defer ticker.Stop()
+	for stuck := false; ; {
+		before, _ := s.relay.Progress()
+		if host.Await(s.relay.Done(), ticker.C) {
+			impatient = true
+			continue
+		}
+		select {
+		case <-s.relay.Done():
+			return true
+		default:
+		}
+		s.relay.MakeRoom()
+		after, _ := s.relay.Progress()
+		if stuck && impatient && after == before {
+			return false
+		}
+		stuck = after == before
+	}
+}
+
+func (s *stream) capture(lines int) *trace.Capture {
+	if s.data != nil {
+		return s.data.capture(lines)
+	}
+	return s.recorder.capture()
+}

@@ -1,0 +1,121 @@
+//go:build unix
+
+package monitor
+
+import (
+	"errors"
+	"os"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/fatal-guard/fatal-guard/guard/internal/fdio"
+	"github.com/fatal-guard/fatal-guard/guard/internal/helper"
+	"github.com/fatal-guard/fatal-guard/guard/internal/signals"
+	"github.com/fatal-guard/fatal-guard/guard/internal/spawn"
+	"github.com/fatal-guard/fatal-guard/guard/internal/terminal"
+)
+
+// pty is the descriptor at which the monitor has the command's terminal.
+const pty = 1
+
+// Main is the monitor's main function.
+func Main(args []string) {
+	if len(args) != 2 {
+		return
+	}
+	socketFD, _ := strconv.Atoi(args[0])
+	tty, _ := strconv.Atoi(args[1])
+	unix.CloseOnExec(socketFD)
+	unix.CloseOnExec(tty)
+	wrapper := os.NewFile(uintptr(socketFD), "wrapper")
+
+	var asked request
+	if receive(wrapper, &asked) != nil {
+		return
+	}
+	words := make([]byte, asked.ArgvBytes)
+	if receive(wrapper, words) != nil {
+		return
+	}
+	pid, group, changes, err := startCommand(strings.Split(string(words), "\x00"), asked.Placement)
+	helper.OutliveStops() // Only now, or the command would inherit it.
+	errno, _ := errors.AsType[syscall.Errno](err)
+	_ = send(wrapper, reply{PID: int32(pid), Group: int32(group), Errno: int32(errno)})
+	if err != nil {
+		_ = receive(wrapper, new(order))
+		return
+	}
+
+	var ended atomic.Bool
+	go func() {
+		for change := range changes {
+			ended.Store(change.Ended())
+			_ = send(wrapper, change)
+		}
+	}()
+	// The command alone decides when its other streams close.
+	_ = unix.Dup2(pty, unix.Stdin)
+	_ = unix.Dup2(pty, unix.Stderr)
+	fdio.CloseInherited()
+
+	if !obey(wrapper, pid, group) { // The wrapper was killed.
+		if !ended.Load() {
+			_ = unix.Kill(pid, unix.SIGKILL)
+		}
+		asked.Modes.Undo(tty)
+	}
+}
+
+// startCommand makes the command lead its group only if it would do so bare:
+// setsid fails in a leader, and a shell makes a group of its own only if it is none.
+func startCommand(argv []string, placement Placement) (pid, group int, changes <-chan spawn.Change, err error) {
+	if !placement.LeadsGroup {
+		if founder := signals.StartWitness(); founder != nil {
+			defer founder.Stop()
+			if unix.Setpgid(founder.PID(), 0) == nil {
+				group = founder.PID()
+			}
+		}
+	}
+	program := spawn.Program{
+		Argv: argv, Env: os.Environ(), Streams: [3]int{unix.Stdin, unix.Stdout, unix.Stderr},
+		Sys: syscall.SysProcAttr{Setpgid: true, Pgid: group, Foreground: placement.Foreground, Ctty: pty},
+	}
+	program.DieWithParent()
+	pid, changes, err = spawn.Follow(program.Start, false)
+	if group == 0 {
+		group = pid
+	}
+	return pid, group, changes, err
+}
+
+// obey carries out orders, and reports whether the last was to quit.
+func obey(wrapper *os.File, command, group int) bool {
+	foreground := group // A wrapped shell gives the foreground to its own jobs.
+	for {
+		var next order
+		if receive(wrapper, &next) != nil {
+			return false
+		}
+		switch next {
+		case toForeground:
+			_ = unix.IoctlSetPointerInt(pty, unix.TIOCSPGRP, foreground)
+		case toBackground:
+			if now, err := terminal.ForegroundOf(pty); err == nil && now != os.Getpid() {
+				foreground = now
+				_ = unix.IoctlSetPointerInt(pty, unix.TIOCSPGRP, os.Getpid())
+			}
+		case resume:
+			_ = unix.Kill(-group, unix.SIGCONT)
+			if own, err := unix.Getpgid(command); err == nil && own != group {
+				_ = unix.Kill(-own, unix.SIGCONT)
+			}
+		case quit:
+			return true
+		}
+	}
+}

@@ -1,0 +1,150 @@
+//go:build unix
+
+// Package monitor runs the command on a controlling pty, below a small process
+// that leads the pty's session. A command that led it would be an orphaned
+// group, which cannot be suspended, and its exit would hang up its background children.
+package monitor
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/fatal-guard/fatal-guard/guard/internal/fdio"
+	"github.com/fatal-guard/fatal-guard/guard/internal/helper"
+	"github.com/fatal-guard/fatal-guard/guard/internal/spawn"
+	"github.com/fatal-guard/fatal-guard/guard/internal/terminal"
+)
+
+// ErrUnavailable says that the monitor failed before it tried the command.
+var ErrUnavailable = errors.New("cannot start the terminal monitor")
+
+// The wrapper sends a request and the command's words, then orders. The monitor
+// answers with a reply, then each spawn.Change of the command.
+type (
+	request struct {
+		Placement
+		Modes     terminal.Modes // the user's, should the wrapper be killed
+		ArgvBytes uint32
+	}
+	reply struct{ PID, Group, Errno int32 }
+	order byte
+)
+
+const (
+	toForeground order = iota
+	toBackground
+	resume
+	quit
+)
+
+// Placement is where the wrapper stands on its terminal, and so the command on the pty.
+type Placement struct {
+	Foreground, LeadsGroup bool
+}
+
+// Monitor is the wrapper's handle on the monitor process.
+type Monitor struct {
+	PID     int // the monitor's own
+	Command int
+	Group   int // the command's process group
+	Changes <-chan spawn.Change
+
+	socket *os.File
+	own    <-chan spawn.Change
+}
+
+// Start runs a program whose stdout is a pty. With reapAll, every child of
+// ours that ends is reaped until Close.
+func Start(program spawn.Program, placement Placement, modes terminal.Modes, reapAll bool) (*Monitor, error) {
+	words := strings.Join(program.Argv, "\x00")
+	m := &Monitor{}
+	if err := m.launch(program, reapAll); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	var answer reply
+	err := errors.Join(send(m.socket, request{placement, modes, uint32(len(words))}), send(m.socket, []byte(words)))
+	if err = errors.Join(err, receive(m.socket, &answer)); err != nil {
+		m.Close()
+		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	if answer.Errno != 0 {
+		m.Close()
+		return nil, syscall.Errno(answer.Errno)
+	}
+	m.Command, m.Group = int(answer.PID), int(answer.Group)
+
+	changes := make(chan spawn.Change, 1)
+	m.Changes = changes
+	go func() {
+		for {
+			var change spawn.Change
+			if receive(m.socket, &change) != nil { // Killing the monitor kills the command.
+				change = spawn.Killed()
+			}
+			if changes <- change; change.Ended() {
+				return
+			}
+		}
+	}()
+	return m, nil
+}
+
+// launch passes the monitor its descriptors under whatever numbers they have,
+// since a fixed number could be one that the command is to inherit.
+func (m *Monitor) launch(program spawn.Program, reapAll bool) error {
+	tty, err := unix.Open("/dev/tty", unix.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	defer fdio.Close(&tty)
+	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
+	if err != nil {
+		return err
+	}
+	defer fdio.Close(&ends[1])
+	unix.CloseOnExec(ends[0])
+	m.socket = os.NewFile(uintptr(ends[0]), "monitor")
+
+	program.Argv = []string{strconv.Itoa(ends[1]), strconv.Itoa(tty)}
+	program.Sys = syscall.SysProcAttr{Setctty: true, Ctty: unix.Stdout}
+	m.PID, m.own, err = spawn.Follow(func() (int, error) { return helper.Start(helper.Monitor, program) }, reapAll)
+	if err != nil {
+		m.socket.Close()
+	}
+	return err
+}
+
+// Place moves the command to the pty's foreground or background.
+func (m *Monitor) Place(foreground bool) {
+	if foreground {
+		_ = send(m.socket, toForeground)
+	} else {
+		_ = send(m.socket, toBackground)
+	}
+}
+
+// Resume continues the command's group, after any Place has taken effect.
+func (m *Monitor) Resume() { _ = send(m.socket, resume) }
+
+// Close ends the monitor, which hangs up the pty's foreground.
+func (m *Monitor) Close() {
+	_ = send(m.socket, quit)
+	for change := range m.own {
+		if change.Ended() {
+			break
+		}
+		_ = unix.Kill(m.PID, unix.SIGCONT)
+	}
+	m.socket.Close()
+}
+
+func send(w io.Writer, message any) error    { return binary.Write(w, binary.NativeEndian, message) }
+func receive(r io.Reader, message any) error { return binary.Read(r, binary.NativeEndian, message) }

@@ -1,0 +1,173 @@
+//go:build unix
+
+// Package relay copies one of the command's output streams to where it was
+// meant to go, and shows every byte to a recorder on the way.
+package relay
+
+import (
+	"errors"
+	"io"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/fatal-guard/fatal-guard/guard/internal/fdio"
+)
+
+const (
+	// bufferSize is also the size to which a busy source pipe is grown. One read
+	// then empties it, and so ends where one of the command's writes ended.
+	bufferSize = 256 << 10
+	// ptyCapacity is more than a pty can hold, which it does not tell.
+	ptyCapacity = 128 << 10
+)
+
+// Stream says what a relay copies.
+type Stream struct {
+	Source      int  // non-blocking; the relay closes it
+	FromPTY     bool // else from a pipe
+	Destination int
+	Kind        Kind
+	// Show writes to a Terminal.
+	Show func([]byte) error
+	// Recorder sees what was copied.
+	Recorder io.Writer
+	// OnEnd, if set, is called with the outcome just before Source is closed.
+	OnEnd func(Outcome)
+}
+
+// Kind is the kind of a destination.
+type Kind int
+
+// The kinds of destination.
+const (
+	File Kind = iota // or the null device
+	Pipe
+	Socket
+	Terminal
+)
+
+// Outcome is why a relay ended.
+type Outcome struct {
+	ReaderGone bool  // the destination's reader left, or its terminal hung up
+	Err        error // any other failure to write
+	// Held says that a background process still has the source open, which is
+	// then left for Detach.
+	Held bool
+}
+
+// Relay copies a Stream in a goroutine of its own, so that one stalled stream
+// does not hold up the other.
+type Relay struct {
+	Stream
+	buffer  []byte
+	pace    pacer
+	noTee   bool
+	outcome Outcome
+	done    chan struct{}
+
+	copied  atomic.Uint64
+	busy    atomic.Bool
+	midLine atomic.Bool
+}
+
+// Start copies until the stream ends or fails, or until finish is pulled and
+// what was written before then has been copied.
+func Start(stream Stream, finish *fdio.Cord) *Relay {
+	r := &Relay{Stream: stream, done: make(chan struct{})}
+	go func() {
+		defer close(r.done)
+		r.outcome = r.run(finish)
+		if r.OnEnd != nil {
+			r.OnEnd(r.outcome)
+		}
+		if !r.outcome.Held {
+			r.closeSource()
+		}
+	}()
+	return r
+}
+
+// Done is closed when the relay has ended.
+func (r *Relay) Done() <-chan struct{} { return r.done }
+
+// Outcome is valid once Done is closed.
+func (r *Relay) Outcome() Outcome { return r.outcome }
+
+// Progress returns the number of bytes copied, and whether more are on their
+// way, perhaps held up by the reader.
+func (r *Relay) Progress() (copied uint64, busy bool) {
+	return r.copied.Load(), r.busy.Load()
+}
+
+// Idle reports whether all that the command has written has been copied.
+func (r *Relay) Idle() bool {
+	select {
+	case <-r.done:
+		return true
+	default:
+		return fdio.Ready(r.Source, unix.POLLIN) == 0 && !r.busy.Load()
+	}
+}
+
+func (r *Relay) closeSource() { _ = unix.Close(r.Source) }
+
+// MidLine reports whether the output so far ends inside a line.
+func (r *Relay) MidLine() bool { return r.midLine.Load() }
+
+func (r *Relay) run(finish *fdio.Cord) Outcome {
+	// Closing the source as soon as the reader leaves gives the command its
+	// SIGPIPE on the very next write. A pty gives none, so it waits for that write.
+	watched := r.Destination
+	if r.Kind == File || r.FromPTY && r.Kind != Terminal {
+		watched = fdio.None
+	}
+	fds := []unix.PollFd{fdio.On(r.Source, unix.POLLIN), fdio.On(watched, 0), finish.PollFd()}
+	for {
+		fdio.Poll(fds, -1)
+		switch {
+		case fds[1].Revents&fdio.Broken != 0:
+			return Outcome{ReaderGone: true}
+		case fds[2].Revents != 0:
+			return r.drain()
+		}
+		n, err := r.move()
+		if err != nil && !fdio.WouldBlock(err) {
+			return r.failed(err)
+		}
+		if !r.FromPTY {
+			r.pace.moved(r.Source, n)
+		}
+	}
+}
+
+// drain copies what is in the source now, and no more: a background process
+// could keep it full for ever.
+func (r *Relay) drain() Outcome {
+	left := ptyCapacity
+	if !r.FromPTY {
+		left = fdio.Unread(r.Source)
+	}
+	for left >= 0 {
+		n, err := r.move()
+		if fdio.WouldBlock(err) {
+			break
+		}
+		if err != nil {
+			return r.failed(err)
+		}
+		left -= n
+	}
+	return Outcome{Held: true}
+}
+
+func (r *Relay) failed(err error) Outcome {
+	switch {
+	case errors.Is(err, io.EOF):
+		return Outcome{}
+	case errors.Is(err, unix.EPIPE), errors.Is(err, unix.ECONNRESET), errors.Is(err, unix.EIO) && r.Kind == Terminal:
+		return Outcome{ReaderGone: true}
+	default:
+		return Outcome{Err: err}
+	}
+}

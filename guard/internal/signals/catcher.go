@@ -1,0 +1,156 @@
+//go:build unix
+
+// Package signals catches what is sent to the wrapper, tells a signal to its
+// group from one to it alone, and lets it stop and die as the command did.
+package signals
+
+import (
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// queueLength leaves room for every signal twice over: os/signal drops what does not fit.
+const queueLength = 128
+
+// mergeWindow covers a second signal to the group that merged with the first
+// while that was pending in the witness, but reached us as two.
+const mergeWindow = 5 * time.Millisecond
+
+// Catcher receives every signal that can be passed on.
+type Catcher struct {
+	C chan os.Signal
+
+	ignored     []os.Signal // by our caller, so also by the command
+	rest        []os.Signal
+	uncatchable []syscall.Signal
+
+	mutex         sync.Mutex // held while a disposition changes or the witness is asked
+	witness       *Witness
+	lastToGroup   syscall.Signal
+	lastToGroupAt time.Time
+}
+
+// Catch starts to catch the signals that callers send most. Each costs a round
+// trip between threads, so the rest wait for CatchRest.
+//
+// A wrapper with a controlling terminal leaves TTIN and TTOU alone: caught,
+// they would make its own write from the background repeat for ever.
+func Catch(hasTerminal bool) *Catcher {
+	c := &Catcher{C: make(chan os.Signal, queueLength)}
+	first := []syscall.Signal{unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT}
+	c.uncatchable = []syscall.Signal{unix.SIGKILL, unix.SIGSTOP, unix.SIGCHLD, unix.SIGURG} // Go preempts with URG.
+	if hasTerminal {
+		c.uncatchable = append(c.uncatchable, unix.SIGTTIN, unix.SIGTTOU)
+	}
+	// Go replaces every other disposition before main starts.
+	preserved := []syscall.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU, unix.SIGCONT}
+	for sig := syscall.Signal(1); sig <= last; sig++ {
+		switch {
+		case slices.Contains(c.uncatchable, sig):
+		case slices.Contains(preserved, sig) && isIgnored(sig):
+			c.ignored = append(c.ignored, sig)
+			c.rest = append(c.rest, sig)
+		case slices.Contains(first, sig):
+			signal.Notify(c.C, sig)
+		default:
+			c.rest = append(c.rest, sig)
+		}
+	}
+	return c
+}
+
+// CatchRest catches the other signals, those that our caller ignores included:
+// a command may handle a signal that it inherited as ignored.
+func (c *Catcher) CatchRest() {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	signal.Notify(c.C, c.rest...)
+}
+
+// RestoreIgnored ignores again what our caller did, for the next command to inherit.
+func (c *Catcher) RestoreIgnored() {
+	if len(c.ignored) > 0 {
+		signal.Ignore(c.ignored...)
+	}
+}
+
+// IgnoredByCaller reports whether the wrapper was started with sig ignored.
+func (c *Catcher) IgnoredByCaller(sig syscall.Signal) bool {
+	return slices.Contains(c.ignored, os.Signal(sig))
+}
+
+// WatchGroup starts a witness for WentToGroup, and returns its pid or 0.
+func (c *Catcher) WatchGroup() int {
+	witness := StartWitness()
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.witness = witness
+	return witness.PID()
+}
+
+// UnwatchGroup ends the witness.
+func (c *Catcher) UnwatchGroup() {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.witness.Stop()
+	c.witness = nil
+}
+
+// WentToGroup reports whether sig, just received, was sent to our whole group.
+func (c *Catcher) WentToGroup(sig syscall.Signal) bool {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.witness.ask(sig) {
+		c.lastToGroup, c.lastToGroupAt = sig, time.Now()
+		return true
+	}
+	return sig == c.lastToGroup && time.Since(c.lastToGroupAt) < mergeWindow
+}
+
+// SendToOthers signals every other process of our group.
+func (c *Catcher) SendToOthers(sig syscall.Signal) {
+	c.uncaught(sig, func() {
+		_ = unix.Kill(0, sig)
+		c.witness.ask(sig)
+	})
+}
+
+// Suspend stops this process with sig, and returns when it is continued. The
+// kernel discards the stop if no shell is left to continue our group.
+func (c *Catcher) Suspend(sig syscall.Signal) {
+	c.uncaught(sig, func() { raiseDefault(sig) })
+}
+
+// uncaught runs action with sig ignored.
+func (c *Catcher) uncaught(sig syscall.Signal, action func()) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	signal.Ignore(sig)
+	action()
+	if slices.Contains(c.uncatchable, sig) {
+		setDefault(sig)
+	} else {
+		signal.Notify(c.C, sig)
+	}
+}
+
+// Die ends this process by sig, with no Go traceback and no core of its own.
+// It returns if the kernel refuses, as it does for PID 1.
+func Die(sig syscall.Signal) {
+	forbidCore()
+	raiseDefault(sig)
+}
+
+func raiseDefault(sig syscall.Signal) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	setDefault(sig)
+	raise(sig)
+}

@@ -1,0 +1,22 @@
+package signals
+
+import (
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+const last syscall.Signal = 31
+
+func sigaction(sig syscall.Signal, install, previous *action) {
+	_, _, _ = syscall.RawSyscall(syscall.SYS_SIGACTION, uintptr(sig),
+		uintptr(unsafe.Pointer(install)), uintptr(unsafe.Pointer(previous)))
+}
+
+func raise(sig syscall.Signal) { _ = unix.Kill(unix.Getpid(), sig) }
+
+func forbidCore() { _ = unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}) }
+
+// Name returns a signal's name.
+func Name(sig syscall.Signal) string { return unix.SignalName(sig) }

@@ -1,0 +1,52 @@
+package signals
+
+import (
+	"strconv"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	firstRealTime syscall.Signal = 34 // as the C library counts
+	last          syscall.Signal = 64
+)
+
+// set is the kernel's signal set.
+type set uint64
+
+func only(sig syscall.Signal) set { return 1 << (sig - 1) }
+
+func sigaction(sig syscall.Signal, install, previous *action) {
+	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(sig),
+		uintptr(unsafe.Pointer(install)), uintptr(unsafe.Pointer(previous)), unsafe.Sizeof(set(0)), 0, 0)
+}
+
+// mask changes the calling thread's signal mask and returns the old one.
+func mask(how int, signals set) (previous set) {
+	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGPROCMASK, uintptr(how),
+		uintptr(unsafe.Pointer(&signals)), uintptr(unsafe.Pointer(&previous)), unsafe.Sizeof(signals), 0, 0)
+	return previous
+}
+
+// raise signals the calling thread, so that the signal acts before it returns.
+func raise(sig syscall.Signal) {
+	previous := mask(unix.SIG_UNBLOCK, only(sig))
+	_ = unix.Tgkill(unix.Getpid(), unix.Gettid(), sig)
+	mask(unix.SIG_SETMASK, previous)
+}
+
+// forbidCore does not use RLIMIT_CORE, which a piped core pattern disregards.
+func forbidCore() { _ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) }
+
+// Name returns a signal's name, in capitals and digits alone as upstream's schema demands.
+func Name(sig syscall.Signal) string {
+	if name := unix.SignalName(sig); name != "" {
+		return name
+	}
+	if sig >= firstRealTime {
+		return "SIGRT" + strconv.Itoa(int(sig-firstRealTime))
+	}
+	return "SIG" + strconv.Itoa(int(sig))
+}

@@ -1,0 +1,153 @@
+package signals
+
+import (
+	"os"
+	"runtime"
+	"syscall"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/fatal-guard/fatal-guard/guard/internal/fdio"
+)
+
+const (
+	witnessName = "fg-witness\x00"
+	// answerLimit is reached only if someone stopped or killed the witness.
+	answerLimit = 2 * time.Second
+)
+
+// commandLine is the memory that the kernel shows as this process's arguments.
+var commandLine = os.Args
+
+// A Witness is an idle process in our group. Go does not say how a signal was
+// addressed, but one sent to the group is also pending in the witness.
+//
+// It is a bare fork with every signal blocked, not a new Go program: that
+// would take milliseconds to start, and its runtime would handle the signals
+// on other threads at a time that we cannot wait for.
+//
+// A nil Witness has seen nothing.
+type Witness struct {
+	pid       int
+	ours, its int // the ends of a socket
+}
+
+// StartWitness returns nil if it cannot start one.
+func StartWitness() *Witness {
+	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	w := &Witness{ours: ends[0], its: ends[1]}
+	state := &witnessState{socket: uintptr(w.its), parent: uintptr(os.Getpid())}
+	copy(state.name[:], witnessName)
+	for _, arg := range commandLine {
+		state.arguments = append(state.arguments, unsafe.Slice(unsafe.StringData(arg), len(arg)))
+	}
+
+	runtime.LockOSThread()
+	previous := mask(unix.SIG_SETMASK, ^set(0))
+	w.pid = forkWitness(state)
+	mask(unix.SIG_SETMASK, previous)
+	runtime.UnlockOSThread()
+
+	if w.pid <= 0 {
+		fdio.Close(&w.ours, &w.its)
+		return nil
+	}
+	return w
+}
+
+// witnessState is all the memory that the witness uses.
+type witnessState struct {
+	socket, parent uintptr
+	name           [16]byte
+	arguments      [][]byte
+	question       set
+	answer         bool
+	noWait         unix.Timespec
+}
+
+// forkWitness returns only in the parent. The child has no Go runtime, so as in
+// syscall.ForkExec it must not allocate, grow its stack or be instrumented.
+//
+// It shares our descriptor table, so it holds nothing open. It sends no signal
+// when it ends, which hides it from a wait for any child.
+//
+//go:nosplit
+//go:norace
+//go:nocheckptr
+func forkWitness(s *witnessState) int {
+	if pid, _, _ := syscall.RawSyscall6(unix.SYS_CLONE, unix.CLONE_FILES, 0, 0, 0, 0, 0); pid != 0 {
+		return int(pid)
+	}
+	_, _, _ = syscall.RawSyscall6(unix.SYS_PRCTL, unix.PR_SET_PDEATHSIG, uintptr(unix.SIGKILL), 0, 0, 0, 0)
+	parent, _, _ := syscall.RawSyscall6(unix.SYS_GETPPID, 0, 0, 0, 0, 0, 0)
+
+	// Under the wrapper's name, `pkill fatal-guard` would look like a signal to the group.
+	_, _, _ = syscall.RawSyscall6(unix.SYS_PRCTL, unix.PR_SET_NAME, uintptr(unsafe.Pointer(&s.name)), 0, 0, 0, 0)
+	for i, argument := range s.arguments {
+		for at := range argument {
+			argument[at] = 0
+			if i == 0 && at < len(s.name) {
+				argument[at] = s.name[at]
+			}
+		}
+	}
+
+	const setSize = unsafe.Sizeof(s.question)
+	for parent == s.parent {
+		if n, _, _ := syscall.RawSyscall6(unix.SYS_READ, s.socket, uintptr(unsafe.Pointer(&s.question)), setSize, 0, 0, 0); n != setSize {
+			break
+		}
+		for s.answer = false; ; s.answer = true {
+			_, _, errno := syscall.RawSyscall6(unix.SYS_RT_SIGTIMEDWAIT,
+				uintptr(unsafe.Pointer(&s.question)), 0, uintptr(unsafe.Pointer(&s.noWait)), setSize, 0, 0)
+			if errno != 0 {
+				break
+			}
+		}
+		_, _, _ = syscall.RawSyscall6(unix.SYS_WRITE, s.socket, uintptr(unsafe.Pointer(&s.answer)), 1, 0, 0, 0)
+	}
+	for {
+		_, _, _ = syscall.RawSyscall6(unix.SYS_EXIT, 0, 0, 0, 0, 0, 0)
+	}
+}
+
+// PID returns the witness's process id, or 0.
+func (w *Witness) PID() int {
+	if w == nil {
+		return 0
+	}
+	return w.pid
+}
+
+// ask reports whether sig was pending in the witness, and clears it. The kernel
+// signals a group's newest member first, so the witness has a signal before we do.
+func (w *Witness) ask(sig syscall.Signal) bool {
+	if w == nil || w.ours == fdio.None {
+		return false
+	}
+	question := only(sig)
+	_ = fdio.Write(w.ours, unsafe.Slice((*byte)(unsafe.Pointer(&question)), unsafe.Sizeof(question)))
+	reply := []unix.PollFd{fdio.On(w.ours, unix.POLLIN)}
+	if fdio.Poll(reply, int(answerLimit.Milliseconds())); reply[0].Revents == 0 {
+		w.Stop()
+		return false
+	}
+	var answer [1]byte
+	_, _ = fdio.Read(w.ours, answer[:])
+	return answer[0] != 0
+}
+
+// Stop ends and reaps the witness: a container's init may reap no orphans.
+func (w *Witness) Stop() {
+	if w == nil || w.ours == fdio.None {
+		return
+	}
+	_ = unix.Kill(w.pid, unix.SIGKILL)
+	_, _ = fdio.Retry(func() (int, error) { return unix.Wait4(w.pid, nil, unix.WALL, nil) })
+	fdio.Close(&w.ours, &w.its)
+}

@@ -1,0 +1,93 @@
+//go:build unix
+
+// Package terminal stands a pty in for the user's terminal: it keeps the two
+// alike in modes and size, and carries keys one way and output the other.
+package terminal
+
+import (
+	"golang.org/x/sys/unix"
+
+	"github.com/fatal-guard/fatal-guard/guard/internal/fdio"
+)
+
+// Modes are a terminal's settings.
+type Modes unix.Termios
+
+// The input processing that the pty does in the terminal's place. Output
+// processing stays on, for other programs that write to the same terminal.
+const (
+	usualInput   = unix.ICRNL | unix.IXON
+	unusualInput = unix.INLCR | unix.IGNCR | unix.ISTRIP | unix.PARMRK
+	usualLocal   = unix.ICANON | unix.ECHO | unix.ISIG | unix.IEXTEN
+	addsCRFlags  = unix.OPOST | unix.ONLCR
+)
+
+// ModesOf returns the modes of the terminal at fd, and false if it is none.
+func ModesOf(fd int) (Modes, bool) {
+	modes, err := unix.IoctlGetTermios(fd, getModes)
+	if err != nil {
+		return Modes{}, false
+	}
+	return Modes(*modes), true
+}
+
+func modesOf(fd int) Modes {
+	modes, _ := ModesOf(fd)
+	return modes
+}
+
+// apply sets the modes. It fails only on a terminal that has hung up.
+func (m Modes) apply(fd int) {
+	_, _ = fdio.Retry(func() (struct{}, error) {
+		return struct{}{}, unix.IoctlSetTermios(fd, setModes, (*unix.Termios)(&m))
+	})
+}
+
+// passingKeys returns the modes in which every key reaches us untouched.
+func (m Modes) passingKeys() Modes {
+	m.Iflag &^= usualInput | unusualInput
+	m.Lflag &^= usualLocal
+	m.Cc[unix.VMIN], m.Cc[unix.VTIME] = 1, 0
+	return m
+}
+
+func (m Modes) passesKeys() bool { return m == m.passingKeys() }
+
+// cooked undoes passingKeys, as far as one can tell what went before.
+func (m Modes) cooked() Modes {
+	m.Iflag |= usualInput
+	m.Lflag |= usualLocal
+	m.Oflag |= unix.OPOST
+	return m
+}
+
+func (m Modes) withoutEcho() Modes {
+	m.Lflag &^= unix.ECHO
+	return m
+}
+
+func (m Modes) verbatim() Modes {
+	m.Oflag &^= unix.OPOST
+	return m
+}
+
+func (m Modes) addsCR() bool { return m.Oflag&addsCRFlags == addsCRFlags }
+
+// IsControlling reports whether fd is this process's controlling terminal.
+func IsControlling(fd int) bool {
+	_, err := ForegroundOf(fd)
+	return err == nil
+}
+
+// ForegroundOf returns the foreground process group of the terminal at fd.
+func ForegroundOf(fd int) (int, error) {
+	return unix.IoctlGetInt(fd, unix.TIOCGPGRP)
+}
+
+// Undo gives the terminal these modes if a wrapper left it passing keys. It is
+// for the monitor, after the wrapper was killed.
+func (m Modes) Undo(fd int) {
+	if modesOf(fd).passesKeys() {
+		m.apply(fd)
+	}
+}

@@ -1,0 +1,67 @@
+//go:build unix
+
+package terminal
+
+import (
+	"bytes"
+
+	"github.com/fatal-guard/fatal-guard/guard/internal/fdio"
+)
+
+// floodSize is the batch from which output is not worth processing twice.
+const floodSize = 2 << 10
+
+// Show writes a pty's output to a terminal without touching its modes. The pty
+// has added a CR to each LF, which is taken out if the terminal will add its
+// own. It overwrites data.
+func Show(terminal int, data []byte) error {
+	if modesOf(terminal).addsCR() {
+		data = removeAddedCRs(data)
+	}
+	return fdio.Write(terminal, data)
+}
+
+func removeAddedCRs(data []byte) []byte {
+	kept := data[:0]
+	for {
+		at := bytes.Index(data, []byte("\r\n"))
+		if at < 0 {
+			return append(kept, data...)
+		}
+		kept = append(append(kept, data[:at]...), '\n')
+		data = data[at+2:]
+	}
+}
+
+// Show is the package's Show for the controlling pty. While we have the
+// keyboard it is exact also for a program that draws with a bare LF.
+func (k *Keyboard) Show(data []byte) error {
+	k.mutex.Lock()
+	if k.reader == nil && k.foreground {
+		// A prompt must not appear before the modes that go with it.
+		k.takeIfWanted()
+		k.lookSoon()
+	}
+	// Output is slower with processing on, but others in our group may depend on it.
+	flood := len(data) >= floodSize && k.leadsGroup
+	exact := k.reader != nil && k.saved.addsCR() && (flood || hasBareLF(data))
+	if !exact {
+		k.mutex.Unlock()
+		return Show(k.pty.terminal, data)
+	}
+	k.saved.passingKeys().verbatim().apply(k.pty.terminal)
+	k.mutex.Unlock()
+
+	err := fdio.Write(k.pty.terminal, data)
+
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	if k.reader != nil {
+		k.saved.passingKeys().apply(k.pty.terminal)
+	}
+	return err
+}
+
+func hasBareLF(data []byte) bool {
+	return bytes.Count(data, []byte("\n")) != bytes.Count(data, []byte("\r\n"))
+}

@@ -1,0 +1,87 @@
+package guard
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"time"
+
+	"github.com/fatal-guard/fatal-guard/guard/internal/job"
+)
+
+const (
+	// healthyAfter is the length of a run that resets the delay between restarts.
+	healthyAfter = 10 * time.Second
+	// longestDelay bounds that delay, unless the first one is longer.
+	longestDelay = time.Minute
+	// reportPatience is how long OnCrash may go on after a stop was asked for.
+	reportPatience = 2 * time.Second
+)
+
+// supervisor runs a Command again and again, as its restart rule says.
+type supervisor struct {
+	Command
+	host *job.Host // nil unless StandIn
+}
+
+func newSupervisor(c Command) *supervisor {
+	c.Stdin, c.Stdout, c.Stderr = cmp.Or(c.Stdin, os.Stdin), cmp.Or(c.Stdout, os.Stdout), cmp.Or(c.Stderr, os.Stderr)
+	c.Grace = cmp.Or(c.Grace, DefaultGrace)
+	c.RestartDelay = cmp.Or(c.RestartDelay, DefaultRestartDelay)
+	c.CaptureLines = cmp.Or(c.CaptureLines, DefaultCaptureLines)
+	if c.Env == nil {
+		c.Env = os.Environ()
+	}
+	if c.Warn == nil {
+		c.Warn = func(error) {}
+	}
+	return &supervisor{Command: c}
+}
+
+func (s *supervisor) supervise(ctx context.Context) Result {
+	delays := backoff{first: s.RestartDelay}
+	for restart := 0; ; restart++ {
+		mayRestart := s.Restarts == RestartAlways || restart < s.Restarts
+		ended := s.runOnce(ctx, restart, mayRestart)
+		if ended.Tombstone != nil {
+			s.report(ended.crash)
+		}
+		if !ended.restart || s.stopping(ctx) {
+			return ended.Result
+		}
+		if s.host.Await(ctx.Done(), time.After(delays.after(ended.lasted))) || ctx.Err() != nil {
+			return ended.Result
+		}
+	}
+}
+
+func (s *supervisor) stopping(ctx context.Context) bool {
+	return ctx.Err() != nil || s.host.Stopping(s.Grace)
+}
+
+// report keeps a stuck OnCrash from making the wrapper deaf to a stop.
+func (s *supervisor) report(crash Crash) {
+	if s.OnCrash == nil {
+		return
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		s.OnCrash(crash)
+	}()
+	if s.host.Await(done, nil) {
+		s.host.Await(done, time.After(reportPatience))
+	}
+}
+
+// backoff gives the delays between restarts.
+type backoff struct{ first, last time.Duration }
+
+// after returns the delay that follows a run of this length.
+func (b *backoff) after(run time.Duration) time.Duration {
+	if run >= healthyAfter {
+		b.last = 0
+	}
+	b.last = max(b.first, min(2*b.last, longestDelay))
+	return b.last
+}
