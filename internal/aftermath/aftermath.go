@@ -48,10 +48,11 @@ type incident struct {
 func Handle(t *tombstone.Tombstone, o Options) {
 	o.Stderr = cmp.Or(o.Stderr, os.Stderr)
 	dir, _ := os.Getwd() // without one, paths are shown whole
-	in := &incident{Options: o, crash: report.Crash{Tombstone: t, Dir: dir, Now: time.Now()}}
-	if inner := innerCrash(t, o.RunID); inner != nil {
-		in.crash.Tombstone, in.done = inner.tombstone, inner.Done
-		in.shown = slices.ContainsFunc(outputs(t), func(text string) bool { return strings.Contains(text, inner.tombstone.ID) })
+	crash, inner := attribute(t, o.RunID)
+	in := &incident{Options: o, crash: report.Crash{Tombstone: crash, Dir: dir, Now: time.Now()}}
+	if inner != nil {
+		in.done = inner.Done
+		in.shown = slices.ContainsFunc(outputs(t), func(text string) bool { return strings.Contains(text, crash.ID) })
 	}
 	line := in.crash.Line()
 

@@ -6,11 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fatal-guard/fatal-guard/internal/actions"
-	"github.com/fatal-guard/fatal-guard/internal/handler"
 	"github.com/fatal-guard/fatal-guard/internal/plaintext"
 	"github.com/fatal-guard/fatal-guard/tombstone"
-	"github.com/fatal-guard/fatal-guard/tombstone/store"
+	"github.com/fatal-guard/fatal-guard/tombstone/trace"
 )
 
 // How long after an inner crash a failure with no error of its own is still laid
@@ -20,21 +18,64 @@ const (
 	afterCleanUp = 5 * time.Minute
 )
 
-// innerCrash returns the crash of a wrapper inside this one that t merely
-// repeats, or nil if t is a failure of its own.
-func innerCrash(t *tombstone.Tombstone, run string) *note {
+// attribute returns the crash that a failure stands for: that of a wrapper inside
+// this one, with its note, or else the failure's own.
+func attribute(t *tombstone.Tombstone, run string) (*tombstone.Tombstone, *note) {
 	notes := takeNotes(run)
 	notes = append(notes, notesInOutput(t, notes)...)
+	if len(notes) == 0 {
+		return t, nil
+	}
 	slices.SortStableFunc(notes, func(a, b *note) int { return b.Left.Compare(a.Left) })
-	notes = slices.DeleteFunc(notes, func(n *note) bool { return !couldPassOn(n.tombstone, t) })
+	own := laterError(t, notes)
 	for _, explains := range []func(*note, *tombstone.Tombstone) bool{sameError, onlyAStatus} {
 		for _, n := range notes {
-			if explains(n, t) {
-				return n
+			if couldPassOn(n.tombstone, own) && explains(n, own) {
+				return n.tombstone, n
 			}
 		}
 	}
-	return nil
+	return own, nil
+}
+
+// laterError returns t diagnosed by the error that follows the inner crashes in
+// its output, if there is one. Their stack traces would otherwise outrank it.
+func laterError(t *tombstone.Tombstone, notes []*note) *tombstone.Tombstone {
+	texts := outputs(t)
+	if t.Cause != tombstone.CauseExit || len(texts) == 0 {
+		return t
+	}
+	text, end := texts[0], 0
+	for _, n := range notes {
+		end = max(end, endOf(n.tombstone, text))
+	}
+	if end == 0 {
+		return t
+	}
+	rest := tombstone.Describe(tombstone.Run{
+		Argv: t.Argv, Cwd: t.Cwd, Cause: t.Cause, ExitCode: t.ExitCode, Stderr: &trace.Capture{Tail: text[end:], Lines: 1},
+	})
+	if !rest.ErrorFound() || tellsOfAChild(rest) {
+		return t
+	}
+	later := *t
+	later.Runtime, later.ErrorName, later.Message, later.Location = rest.Runtime, rest.ErrorName, rest.Message, rest.Location
+	later.Snippet, later.Frames, later.Causes = rest.Snippet, rest.Frames, rest.Causes
+	later.Fingerprint, later.Grouping = rest.Fingerprint, rest.Grouping
+	return &later
+}
+
+// endOf returns where an inner crash ends in text, or 0: after its wrapper's
+// report, which has the id, or else after the last line of its command.
+func endOf(inner *tombstone.Tombstone, text string) int {
+	output := strings.TrimSpace(inner.StackSnippet)
+	for _, mark := range []string{inner.ID, output[strings.LastIndexByte(output, '\n')+1:]} {
+		if at := strings.LastIndex(text, mark); at >= 0 && mark != "" {
+			_, rest, _ := strings.Cut(text[at:], "\n")
+			return len(text) - len(rest)
+		}
+	}
+	return 0
 }
 
 // couldPassOn reports whether the way that outer ended can come from inner at all.
@@ -85,15 +126,19 @@ func onlyAStatus(n *note, outer *tombstone.Tombstone) bool {
 // tellsOfAChild reports whether the error is only the word of a shell or a task
 // runner that something it ran has failed.
 func tellsOfAChild(t *tombstone.Tombstone) bool {
-	text := strings.ToLower(t.Headline())
-	if strings.Contains(text, "] error ") || t.Runtime == "make" && strings.Contains(text, "]") {
-		return true // make: *** [Makefile:2: test] Error 1
+	text := strings.ToLower(t.Snippet + "\n" + t.Headline())
+	has := func(phrase string) bool { return strings.Contains(text, phrase) }
+	if has("] error ") && has("*** [") { // make: *** [Makefile:2: test] Error 1
+		return true
 	}
 	// An error with a place in a program is that program's own, whatever it says.
-	return len(t.Frames) == 0 && (t.Location == "" || t.Runtime == "shell") && slices.ContainsFunc([]string{
-		"exit status", "exit code", "exited with", "command failed", "lifecycle", "subcommand failed",
+	if t.Location != "" && t.Runtime != "shell" {
+		return false
+	}
+	return strings.HasSuffix(strings.TrimRight(text, ".!"), " failed") || slices.ContainsFunc([]string{
+		"*** [", "exit status", "exit code", "exited with", "command failed", "lifecycle",
 		"segmentation fault", "core dumped", "aborted", "killed", "bus error", "illegal instruction", "floating point exception",
-	}, func(phrase string) bool { return strings.Contains(text, phrase) })
+	}, has)
 }
 
 // printedBy reports whether message was in the output of inner's command, where
@@ -116,53 +161,4 @@ func outputs(t *tombstone.Tombstone) []string {
 		}
 	}
 	return texts
-}
-
-// notesInOutput finds the lines of inner wrappers that could leave no note: they
-// ran in a container, on another host or as another user, or could write nowhere.
-func notesInOutput(outer *tombstone.Tombstone, known []*note) []*note {
-	// An old log that the command printed is no crash of this run.
-	started := outer.Timestamp.Add(-time.Duration(outer.ElapsedS*float64(time.Second)) - 2*time.Millisecond)
-	var notes []*note
-	for _, text := range outputs(outer) {
-		for line := range strings.Lines(text) {
-			start := strings.Index(line, `{"schemaVersion":`)
-			if start < 0 {
-				continue
-			}
-			inner, err := tombstone.Decode([]byte(line[start:]))
-			if err != nil || inner.ID == "" || inner.Fingerprint == "" || inner.Timestamp.Before(started) ||
-				slices.ContainsFunc(known, func(n *note) bool { return n.tombstone.Fingerprint == inner.Fingerprint }) {
-				continue
-			}
-			notes = append(notes, &note{Left: inner.Timestamp, tombstone: complete(inner, outer), Done: deedsUnseen(text)})
-		}
-	}
-	return notes
-}
-
-// complete returns the full tombstone for an inner wrapper's line: from the
-// store, or else with what this wrapper saw.
-func complete(line, outer *tombstone.Tombstone) *tombstone.Tombstone {
-	if dir, err := store.DefaultDir(); err == nil {
-		if full, err := store.Open(dir).Get(line.ID); err == nil {
-			return full
-		}
-	}
-	line.Argv, line.Cwd, line.Output, line.Resources, line.Context = outer.Argv, outer.Cwd, outer.Output, outer.Resources, outer.Context
-	if line.ErrorName == outer.ErrorName && line.Message == outer.Message {
-		line.Frames, line.Causes = outer.Frames, outer.Causes
-	}
-	return line
-}
-
-// deedsUnseen works out what an inner wrapper that left no note has done. If
-// notes can be left here, it did not share our environment, nor our handler.
-func deedsUnseen(output string) deeds {
-	annotated := strings.Contains(output, actions.TitleMark)
-	done := deeds{Annotated: annotated, Summarised: annotated}
-	if h, _ := handler.Find(""); h != nil && !slices.ContainsFunc(mailboxes(), openMailbox) {
-		done.Handlers = []string{handlerKey(h)}
-	}
-	return done
 }
