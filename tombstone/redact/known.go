@@ -45,7 +45,8 @@ func (r *Redactor) learnEnv(env, named []string) {
 			r.known.addLines(value, raw)
 			fallthrough
 		default:
-			r.learnFrom(value) // the password in DATABASE_URL
+			// The password in DATABASE_URL, but no word from a commit's message.
+			r.learnFrom(value, !space.occurs(value) || value[0] == '-')
 		}
 	}
 }
@@ -59,7 +60,7 @@ func isSecretVariable(name, value string) bool {
 	}
 	found := classify(name)
 	switch {
-	case found.certainty == never, isPath(value), name == "PWD", !isDistinctive(value):
+	case found.certainty == never, isPath(value), isVersion(value), name == "PWD", !isDistinctive(value):
 		return false
 	case isNumber(value):
 		return found.certainty == certain && (len(value) >= 10 || found.kind == kindPassword && len(value) >= 6)
@@ -77,12 +78,13 @@ func isDistinctive(value string) bool {
 	return len(value) >= shortestKnown && !isPlaceholder(value) && !in(defaults, strings.ToLower(value))
 }
 
-// learnFrom remembers the secrets that the rules find in text.
-func (r *Redactor) learnFrom(text string) {
+// learnFrom remembers the secrets that the rules find in text, and those that
+// are plain words only if asked.
+func (r *Redactor) learnFrom(text string, words bool) {
 	for _, found := range scan(text, &knownValues{}, 1) {
 		secret := text[found.start:found.end]
 		// Most cookies hold a preference.
-		if !isDistinctive(secret) || isNumber(secret) && len(secret) < 6 || found.kind == kindCookie && !opaque(secret) {
+		if !isDistinctive(secret) || !words && plain(secret) || isNumber(secret) && len(secret) < 6 || found.kind == kindCookie && !opaque(secret) {
 			continue
 		}
 		r.known.add(secret, found.kind)

@@ -131,8 +131,9 @@ func isPlaceholder(s string) bool {
 		if strings.HasPrefix(name, "{") { // but ${NAME:-value} may hold one
 			return !strings.Contains(name, ":-")
 		}
-		return strings.HasPrefix(name, "(") || word.all(name) && !digit.has(byteAt(name, 0)) && (plain(name) || !lower.occurs(name) && readable(name)) ||
-			len(name) == 1
+		// $uperman is a password.
+		return strings.HasPrefix(name, "(") || strings.HasPrefix(name, "env:") || len(name) == 1 ||
+			word.all(name) && (namesSecret(name) || !lower.occurs(name) && !digit.has(name[0]) && readable(name))
 	case '%':
 		return len(s) == 2 || s == "%s:%s" || last == '%' && plain(s[1:len(s)-1]) || strings.HasPrefix(s, "%(") && strings.HasSuffix(s, ")s")
 	case '{':
@@ -154,7 +155,8 @@ const complaints = " required missing invalid incorrect wrong bad expired revoke
 // grammar are words that start or join a sentence, or name a type.
 const grammar = " a an the is are was has have does did could no for in of to from with and or if this that you your please" +
 	" sorry enter command permission such found set provided given optional any int number bool boolean bytes text option options" +
-	" await new use using value field flag argument parameter context open read write get post dial exit signature "
+	" await new use using value field flag argument parameter context open read write get post dial exit signature" +
+	" by connection updated "
 
 // mentions reports whether phrase has a word of the list.
 func mentions(phrase, list string) bool {

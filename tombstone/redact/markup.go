@@ -99,5 +99,5 @@ func indentedValue(text string, nameStart, at int) (value, bool) {
 		v = quotedValue(text, v.start)
 		return v, byteAt(text, v.end+1) != ':'
 	}
-	return v, !blank.occurs(line) && !strings.HasSuffix(line, ":") && !plain(line)
+	return v, !blank.occurs(line) && !strings.HasSuffix(line, ":") && !plain(line) && !letter.occurs(lineBefore(text, nameStart))
 }

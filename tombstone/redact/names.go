@@ -150,3 +150,13 @@ func classifyKey(qualifier string) label {
 	}
 	return label{kindKey, possible}
 }
+
+// namesSecret reports whether s reads as the name of a variable that holds a
+// secret, such as db_password, and not as a weak secret, such as mypassword.
+func namesSecret(s string) bool {
+	last := ""
+	for w, rest := nextWord(s); w != ""; w, rest = nextWord(rest) {
+		last = w
+	}
+	return !digit.occurs(s) && in(" password passwd pass pw pwd passphrase secret token key apikey ", strings.ToLower(last))
+}

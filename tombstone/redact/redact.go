@@ -34,7 +34,7 @@ type Redactor struct {
 func New(options Options) *Redactor {
 	r := &Redactor{patterns: slices.Clone(options.Patterns)}
 	r.learnEnv(options.Env, options.EnvNames)
-	r.learnFrom(joinArgs(options.Argv))
+	r.learnFrom(joinArgs(options.Argv), true)
 	return r
 }
 

@@ -61,6 +61,9 @@ func TestKnownValues(t *testing.T) {
 		{env: "SESSION_TOKEN=3600", text: "after 3600 s"},
 		{env: "USE_TOKEN=always", text: "always fails"},
 		{env: "GIT_AUTHOR_NAME=Kelomi Bada", text: "Kelomi Bada"},
+		{env: "CI_COMMIT_MESSAGE=Fix password: reset", text: "connection reset"},
+		{env: "npm_package_dependencies_auth_token=^5.0.2", text: "wanted ^5.0.2"},
+		{env: "DB_PASSWORD=$uperman", text: "denied: ⟦$uperman⟧"},
 		{env: "XDG_SESSION_TYPE=wayland", text: "wayland"},
 	} {
 		if problem := mismatch(New(Options{Env: []string{c.env}, Argv: strings.Fields(c.argv)}), c.text); problem != "" {

@@ -120,7 +120,8 @@ func (f *field) isCode(text string, v value) bool {
 		return true
 	}
 	// password=db_password passes a variable on.
-	return inSource && plain(name) && classify(name).kind == f.kind
+	configuration := f.link == spaced && lineBefore(text, f.nameStart) == ""
+	return inSource && !configuration && namesSecret(name) && classify(name).kind == f.kind
 }
 
 // isSecretAfterColon tells "password: hunter" from "cannot read password: no terminal".
@@ -129,7 +130,8 @@ func (f *field) isSecretAfterColon(text string, v value) bool {
 	rest := text[v.end:]
 	rest = rest[:lineEnd.until(rest)]
 	tight := v.start == f.valueAt // as Go prints a struct
-	entry := f.startsEntry(text)
+	verb, _ := nextWord(f.name)   // an error that a function has put its name to
+	entry := f.startsEntry(text) && !in(" get hash check load fetch validate verify parse create generate decode decrypt ", strings.ToLower(verb))
 	switch {
 	case strings.HasSuffix(s, ":") && !opaque(s[:len(s)-1]), // the next link of an error chain
 		(digit | colon | dot).all(s) && (colon.occurs(s) || len(s) < 4): // a line number or a status
