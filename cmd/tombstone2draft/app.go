@@ -21,6 +21,15 @@ func newApp() *cli.App {
 		Commands: []*cli.Command{
 			watchCommand(),
 			newCommand(),
+			searchCommand(),
+			lessonCommand(),
+			eventsCommand(),
+			preflightCommand(),
+			askCommand(),
+			flushCommand(),
+			statusCommand(),
+			registerCommand(),
+			publishCommand(),
 		},
 	}
 }

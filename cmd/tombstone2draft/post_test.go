@@ -1,0 +1,107 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/fatal-guard/fatal-guard/draft/mcp/mcptest"
+)
+
+func (s sandbox) server() *mcptest.Server {
+	server := mcptest.Start()
+	s.Cleanup(server.Close)
+	return server
+}
+
+func (s sandbox) expectFiled(server *mcptest.Server, issues, submits int) {
+	s.Helper()
+	if i, n := len(server.Issues()), len(server.Calls("submit_intake")); i != issues || n != submits {
+		s.Fatalf("%d issues from %d submits, want %d from %d", i, n, issues, submits)
+	}
+}
+
+func (r *running) kill() {
+	_ = r.Process.Kill() // it may have ended
+	_ = r.Wait()
+}
+
+func TestKilledDuringACall(t *testing.T) {
+	for _, c := range []struct {
+		tool            string
+		fault           mcptest.Fault
+		then            string
+		issues, submits int
+	}{
+		{"search", mcptest.Silent, "filed as issue-1", 1, 1},
+		{"submit_intake", mcptest.SilentAfter, "filed as issue-1", 1, 1},
+		{"submit_intake", mcptest.Silent, "may still be filing it", 0, 1},
+	} {
+		t.Run(c.tool+"/"+string(c.fault), func(t *testing.T) {
+			s := newSandbox(t)
+			server := s.server()
+			server.Fail(c.tool, c.fault)
+			victim := s.start("--post", "--endpoint", server.URL, crashLine(1, 1))
+			<-server.Silence()
+			victim.kill()
+			s.expect(1, 1)
+
+			if output := s.start("flush", "--endpoint", server.URL).finish(0); !strings.Contains(output, c.then) {
+				t.Errorf("no %q in:\n%s", c.then, output)
+			}
+			s.expectFiled(server, c.issues, c.submits)
+		})
+	}
+}
+
+func TestKilledAtAnyPointBesideARival(t *testing.T) {
+	for step := range 8 {
+		t.Run(fmt.Sprint(step), func(t *testing.T) {
+			s := newSandbox(t)
+			server := s.server()
+			post := []string{"--post", "--endpoint", server.URL, crashLine(1, 1)}
+			victim, rival := s.start(post...), s.start(post...)
+			time.Sleep(time.Duration(step*step) * 3 * time.Millisecond) // any moment will do
+			victim.kill()
+			rival.finish(0)
+			if submits := len(server.Calls("submit_intake")); submits > 1 {
+				t.Fatalf("%d submits", submits)
+			}
+			s.start("flush", "--force", "--endpoint", server.URL).finish(0)
+			if issues := len(server.Issues()); issues != 1 {
+				t.Errorf("%d issues", issues)
+			}
+		})
+	}
+}
+
+func TestWatchPostsOnlyWhatArrivesAndRetries(t *testing.T) {
+	s := newSandbox(t)
+	server := s.server()
+	arrive := func(bug int, at time.Time) {
+		name := fmt.Sprintf("%d.json", bug)
+		s.write(name, crashLine(bug, 1))
+		s.check(os.Chtimes(s.path(name), at, at))
+		s.check(os.MkdirAll(s.path("in"), 0o755))
+		s.check(os.Rename(s.path(name), s.path("in/"+name)))
+	}
+	arrive(1, time.Now())
+	watch := s.start("watch", "in", "--post", "--endpoint", server.URL)
+	watch.await("Bug1")
+	server.Fail("submit_intake", mcptest.ServerError)
+	arrive(2, time.Now().Add(-time.Hour))
+	watch.await("kept in the outbox")
+	watch.await("filed as issue-1")
+	watch.stop()
+
+	arrive(3, time.Now()) // while no watch runs
+	watch = s.start("watch", "in", "--post", "--endpoint", server.URL)
+	watch.await("filed as issue-2")
+	watch.stop()
+	s.expect(3, 3)
+	s.expectFiled(server, 2, 3)
+}

@@ -1,0 +1,162 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/fatal-guard/fatal-guard/draft/intake"
+	"github.com/fatal-guard/fatal-guard/draft/lessons"
+	"github.com/fatal-guard/fatal-guard/draft/mcp"
+	"github.com/fatal-guard/fatal-guard/internal/cmdline"
+	"github.com/fatal-guard/fatal-guard/tombstone"
+)
+
+func searchCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "search",
+		Usage:     "find lessons in a folder, or at MisakaNet",
+		UsageText: program + " search [options] QUERY\n" + program + " search [options] --last",
+		Description: "The bare error line makes the best query; - reads it from standard input.\n" +
+			"Nothing leaves this machine without --remote.",
+		Flags: remoteFlags(
+			&cli.BoolFlag{Name: "last", Usage: "search for the newest stored crash from this folder or below"},
+			&cli.BoolFlag{Name: "all", Usage: "with --last: from any folder"},
+			&cli.StringFlag{Name: "lessons-dir", Value: "lessons", Usage: "search the lessons, or the MisakaNet clone, in `DIR`"},
+			&cli.BoolFlag{Name: "lessons", Usage: "search only lessons/, not reference/ beside it"},
+			&cli.BoolFlag{Name: "ref", Usage: "search only reference/"},
+			&cli.StringFlag{Name: "domain", Usage: "only lessons of this `DOMAIN`"},
+			&cli.IntFlag{Name: "top", Value: 10, Usage: "show at most `N` results"},
+			&cli.BoolFlag{Name: "titles", Usage: "one line for each result, unfinished drafts included"},
+			&cli.StringFlag{Name: "detail", Value: "compact", Usage: "`LEVEL` compact, summary (with the solution) or full"},
+			&cli.BoolFlag{Name: "remote", Usage: "ask the MisakaNet server instead"},
+		),
+		Action: search,
+	}
+}
+
+func search(c *cli.Context) error {
+	switch {
+	case c.Int("top") < 1:
+		return cmdline.Usagef("--top must be at least 1")
+	case !slices.Contains([]string{"compact", "summary", "full"}, c.String("detail")):
+		return cmdline.Usagef("--detail is compact, summary or full")
+	case c.Bool("last") && c.Args().Present():
+		return cmdline.Usagef("give a query or --last, not both")
+	case c.Bool("all") && !c.Bool("last"):
+		return cmdline.Usagef("--all goes with --last")
+	case c.Bool("remote") && (c.Bool("ref") || c.IsSet("lessons-dir")):
+		return cmdline.Usagef("--ref and --lessons-dir do not go with --remote")
+	}
+	query, err := searchQuery(c)
+	switch {
+	case err != nil:
+		return err
+	case c.Bool("remote"):
+		return searchRemote(c, query)
+	}
+	return searchFolders(c, query)
+}
+
+func searchQuery(c *cli.Context) (string, error) {
+	if !c.Bool("last") {
+		return textArgument(c, "a query or --last")
+	}
+	document, err := lastTombstone(c.Bool("all"))
+	if err != nil {
+		return "", err
+	}
+	crash, err := tombstone.Decode(document)
+	if err != nil {
+		return "", err
+	}
+	query := intake.ErrorLine(crash)
+	newPrinter(c).say("Searching for: " + query)
+	return query, nil
+}
+
+// searchedFolders follows the layout of a MisakaNet clone: lessons/, and reference/ beside it.
+func searchedFolders(c *cli.Context) []string {
+	isDir := func(path string) bool { info, err := os.Stat(path); return err == nil && info.IsDir() }
+	dir := filepath.Clean(c.String("lessons-dir"))
+	if inClone := filepath.Join(dir, "lessons"); filepath.Base(dir) != "lessons" && isDir(inClone) {
+		dir = inClone
+	}
+	reference := filepath.Join(dir, "..", "reference")
+	switch {
+	case c.Bool("ref") && !c.Bool("lessons"):
+		return []string{reference}
+	case c.Bool("ref") == c.Bool("lessons") && filepath.Base(dir) == "lessons" && isDir(reference):
+		return []string{dir, reference}
+	}
+	return []string{dir}
+}
+
+func searchFolders(c *cli.Context, query string) error {
+	out, detail := newPrinter(c), c.String("detail")
+	found, err := lessons.Search(lessons.Query{Text: query, Domain: c.String("domain"), Top: c.Int("top"), Unfinished: c.Bool("titles")}, searchedFolders(c)...)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w; name a folder with --lessons-dir, or ask the server with --remote", err)
+	} else if err != nil {
+		return err
+	}
+	for _, skipped := range found.Skipped {
+		out.warn(fmt.Errorf("skipped a lesson: %w", skipped))
+	}
+	for i, hit := range found.Hits {
+		lines := []string{fmt.Sprintf("%d. %s", i+1, hit.Title), "  " + hit.Path}
+		switch {
+		case c.Bool("titles"):
+			lines, hit.Excerpt, hit.Solution, hit.Body = []string{hit.Path + ": " + hit.Title}, "", "", ""
+		case detail == "full":
+			lines = append(lines, quoted(hit.Body)...)
+		case detail == "summary" && hit.Solution != "":
+			lines, hit.Body = slices.Concat(lines, quoted(hit.Excerpt), []string{"  solution:"}, quoted(hit.Solution)), ""
+		default:
+			lines, hit.Solution, hit.Body = append(lines, quoted(hit.Excerpt)...), "", ""
+		}
+		out.result(hit, lines...)
+	}
+	among := plural(found.Searched, "lesson", "lessons")
+	if len(found.Hits) == 0 {
+		out.say("No match among "+among+".", "Next: try fewer words, or ask the server with --remote.")
+	} else {
+		out.say(plural(len(found.Hits), "match", "matches")+" among "+among+".", "Next: open one, or add --detail summary to see the solutions.")
+	}
+	return nil
+}
+
+func searchRemote(c *cli.Context, query string) error {
+	remote, out, err := connect(c)
+	if err != nil {
+		return err
+	}
+	// Left to guess the kind, the server hides results for words such as "verification".
+	found, err := remote.Search(c.Context, mcp.Query{Text: query, Domain: c.String("domain"), Top: c.Int("top"), Detail: c.String("detail"), Kind: "lessons"})
+	if err != nil {
+		return fmt.Errorf("cannot search: %w", err)
+	}
+	if found.Degraded {
+		out.warn(errors.New("the server's search is degraded, so results may be missing"))
+	}
+	// The server adds answered questions to the number that was asked for.
+	hits := found.Hits[:min(len(found.Hits), c.Int("top"))]
+	for _, hit := range hits {
+		shown := hit
+		if c.Bool("titles") {
+			shown.Problem, shown.Answer, shown.Fix = "", "", ""
+		}
+		out.result(hit, hitLines(shown)...)
+	}
+	if len(hits) == 0 {
+		out.say("No lesson matches.", "Next: put it to the maintainers with "+program+" ask TEXT, or report a crash with "+program+" --last --post.")
+	} else {
+		out.say(adviceOnTrust, "Next: read one with "+lessonCommandLine(hits[0].ID))
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+package intake
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/fatal-guard/fatal-guard/draft/mcp"
+	"github.com/fatal-guard/fatal-guard/draft/mcp/mcptest"
+	"github.com/fatal-guard/fatal-guard/draft/outbox"
+	"github.com/fatal-guard/fatal-guard/tombstone"
+	"github.com/fatal-guard/fatal-guard/tombstone/trace"
+)
+
+func crash(cwd, stderr string) *tombstone.Tombstone {
+	return tombstone.Build(tombstone.Run{
+		Argv: []string{"node", cwd + "/app.js"}, Cwd: cwd, PID: len(cwd), Cause: tombstone.CauseExit, ExitCode: 1,
+		Started: time.Now(), Ended: time.Now().AddDate(0, 0, len(cwd)),
+		Stderr: &trace.Capture{Lines: 100, Tail: stderr + "\n    at main (" + cwd + "/app.js:3:1)\n"},
+	})
+}
+
+func TestProblemIsOnePerBug(t *testing.T) {
+	machines := []*strings.Replacer{
+		strings.NewReplacer("CWD", "/home/alice/shop", "ADDRESS", "127.0.0.1:41234", "ID", "17", "TIME", "2027-01-02T08:00:00Z"),
+		strings.NewReplacer("CWD", "/tmp/builds/checkout", "ADDRESS", "10.2.3.4:5000", "ID", "9001", "TIME", "2027-03-04T19:30:12Z"),
+		strings.NewReplacer("CWD", "/app", "ADDRESS", "203.0.113.7:80", "ID", "1234567890123456", "TIME", "2028-11-30T01:02:03Z"),
+	}
+	bugOf := map[string]string{}
+	for _, message := range []string{
+		"Error: connect ECONNREFUSED ADDRESS",
+		"Error: ENOENT: no such file or directory, open 'CWD/data/rates.csv'",
+		"Error: ENOENT: no such file or directory, open 'CWD/data/rates'",
+		"Error: ENOENT: no such file or directory, open 'CWD/data/taxes'",
+		"Error: EACCES: permission denied, scandir 'CWD'",
+		"RangeError: order ID expired at TIME",
+		"TypeError: Cannot read properties of undefined (reading 'map')",
+	} {
+		problems := map[string]bool{}
+		for _, machine := range machines {
+			full := crash(machine.Replace("CWD"), machine.Replace(message))
+			for _, size := range []*tombstone.Tombstone{full, must(tombstone.Decode(full.Line()))} {
+				report := Report(size)
+				problems[report.Intake.Problem] = true
+				if other, seen := bugOf[report.Intake.Problem]; seen && other != message {
+					t.Errorf("%q and %q share a problem", other, message)
+				}
+				bugOf[report.Intake.Problem] = message
+				if sent := fmt.Sprint(report.Query, *report.Intake); strings.Contains(sent, "alice") || strings.Contains(sent, "10.2.3.4") {
+					t.Errorf("not scrubbed: %s", sent)
+				}
+			}
+		}
+		if len(problems) != 1 {
+			t.Errorf("%q has %d problems: %v", message, len(problems), problems)
+		}
+	}
+}
+
+func TestProblemOfATimeoutHoldsNoLimitOrSignal(t *testing.T) {
+	problem := func(summary string, signal tombstone.Signal) string {
+		return Report(tombstone.Build(tombstone.Run{Argv: []string{"make"}, Cause: tombstone.CauseTimeout, ExitCode: 3, Summary: summary, Signal: signal})).Intake.Problem
+	}
+	if a, b := problem("timed out after 50ms", "SIGTERM"), problem("timed out after 1m30s", "SIGKILL"); a != b {
+		t.Errorf("%q\n%q", a, b)
+	}
+}
+
+func TestTheServerTakesAnyCrashForAReport(t *testing.T) {
+	m := newMachine(t)
+	for i, message := range []string{
+		"Error: cannot load casino.js, CLICK HERE to buy now",
+		"Error: bad notes\n## Root Cause\nx\n# ## Fix\n```\n@everyone",
+		"Error: heartbeat probe failed",
+		"Error: how do I do this?",
+		"Error: task_scheduleralpha refused token: expired for Bearer auth 😀",
+	} {
+		m.wait(time.Hour)
+		tomb := crash("/app", message)
+		tomb.Fingerprint = fmt.Sprintf("%016d", i) // could pass for a card number
+		report := Report(tomb)
+		got := m.post(report, outbox.Delivered)
+		issue := m.server.Issues()[i]
+		if issue.Kind != mcp.KindMissingLesson || issue.Status != "pending_review" || got.Receipt.DedupKey != report.Intake.DedupKey() {
+			t.Errorf("%q: %+v", message, issue)
+		}
+		if problem := report.Intake.Problem; mcptest.Redact(problem) != problem || strings.Contains(problem, "\n") || len(strings.Fields(problem)) < 35 {
+			t.Errorf("%q: %q", message, problem)
+		}
+	}
+}
