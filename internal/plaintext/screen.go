@@ -63,7 +63,7 @@ func (s *screen) control(raw string) int {
 		s.newline()
 	case '\r':
 		// A script saved with CRLF gives "sh: 2: make\r: not found", which is no redraw.
-		if len(raw) == 1 || !strings.Contains(":'\"`", raw[1:2]) {
+		if len(raw) == 1 || !strings.ContainsAny(raw[1:2], ":'\"`") {
 			s.rewound = true
 		}
 	case '\b':

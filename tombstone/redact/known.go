@@ -175,11 +175,12 @@ func (n *needle) match(text string) int {
 		if text[at] == n.text[matched] {
 			at, matched = at+1, matched+1
 			end = at
-		} else if text[at] == '\n' && at == end && len(n.text) >= long {
-			at += 1 + blank.span(clip(text[at+1:], longestName))
-		} else {
+			continue
+		}
+		if text[at] != '\n' || at != end || len(n.text) < long {
 			break
 		}
+		at += 1 + blank.span(clip(text[at+1:], longestName))
 	}
 	if matched == len(n.text) || matched >= long && opaque(n.text[matched-long:matched]) {
 		return end

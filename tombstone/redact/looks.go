@@ -118,7 +118,7 @@ const nonValues = " null nil none undefined true false yes no on off nan empty u
 
 // isPlaceholder reports whether s stands for a value and is not one.
 func isPlaceholder(s string) bool {
-	if strings.Trim(s, "*xX.•…?-_#{}[]()<>,;:= ") == "" || onlyMarkers(s) {
+	if strings.Trim(s, "*xX.•…?-_#$%{}[]()<>,;:= ") == "" || onlyMarkers(s) {
 		return true
 	}
 	inner := strings.Trim(s, "<>[]()*")

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"net/url"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -125,6 +126,11 @@ func checkInvariants(t *testing.T, text, secret string) {
 	t.Helper()
 	text = strings.ToValidUTF8(text, "?")
 	argv := strings.Split(text, "|")
+	defer func() {
+		if failure := recover(); failure != nil {
+			t.Fatalf("text %q: %v\n%s", text, failure, debug.Stack())
+		}
+	}()
 	r := New(Options{Env: []string{"API_TOKEN=" + secret}})
 	once := r.Text(text)
 	if !utf8.ValidString(once) || r.Text(once) != once {
@@ -145,6 +151,32 @@ func TestSplicedCasesKeepTheInvariants(t *testing.T) {
 	}
 	for range 100 * *seeds {
 		checkInvariants(t, piece()+piece()+"|"+piece(), piece())
+	}
+}
+
+// A fuzzer seldom gets past a trigger word, so this builds texts out of them.
+func TestTriggersAmongPunctuationKeepTheInvariants(t *testing.T) {
+	marks := strings.Split(` |  |"|'|\|=|:|,|;|&|$|%|{|}|[|]|(|)|<|>|-|.|/|@|#|?|!|0|a|B|é|%0A|"""|=>|: |</|-p|-u|-b|value|x7Kq|[REDACTED:key]`+"|\n|`", "|")
+	marks = append(marks, "|", "|")
+	words := []string{"password", "--password", "token", "Authorization", "Cookie", "<secret>", "-----BEGIN ", "-----END ", "-----", "ghp_" + strings.Repeat("a1B", 12)}
+	triggers := []string{}
+	for _, rule := range contexts {
+		triggers = append(triggers, rule.trigger)
+	}
+	for _, rule := range tools {
+		triggers = append(triggers, rule.program+" "+rule.after+rule.flags)
+	}
+	random := rand.New(rand.NewPCG(9, 10))
+	for range 1000 * *seeds {
+		var text strings.Builder
+		for range 1 + random.IntN(3) {
+			from := [][]string{words, triggers}[random.IntN(2)]
+			text.WriteString(from[random.IntN(len(from))])
+			for range random.IntN(7) {
+				text.WriteString(marks[random.IntN(len(marks))])
+			}
+		}
+		checkInvariants(t, text.String(), "")
 	}
 }
 

@@ -255,7 +255,7 @@ var tools = [...]tool{
 	{"bcp", "", " -P ", anyValue},
 	{"sqlplus", "", "", userSlash},
 	{"etcdctl", "", " --user ", userColon},
-	{"mosquitto_", "", " -P ", anyValue},
+	{"mosquitto_", "", " -P ", anyValue}, //nolint:misspell // the broker's name
 	{"rabbitmqadmin", "", " -p ", anyValue},
 	{"sshpass", "", " -p ", anyValue},
 	{"ssh-keygen", "", " -N -P ", anyValue},

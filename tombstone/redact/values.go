@@ -170,7 +170,7 @@ func quotedValue(text string, open int) value {
 	end := start
 	for ; end < len(text) && !lineEnd.has(text[end]); end++ {
 		switch c, next := text[end], byteAt(text, end+1); {
-		case c == '\\' && !lineEnd.has(next), c == '\'' && c == mark && next == c && end > start: // SQL doubles its quote
+		case c == '\\' && !lineEnd.has(next), mark == '\'' && c == mark && next == c && end > start: // SQL doubles its quote
 			end++
 		case c == mark && strings.HasPrefix(text[end:], shellQuote):
 			end += len(shellQuote) - 1
