@@ -48,7 +48,7 @@ func (c *crash) body() string {
 	// limits in lead and on the headline keep the essentials within them.
 	p.add("## Problem", c.lead(), markdown.Fence("text", withoutHashPairs(plaintext.Head(c.headline, maxHeadline))))
 	if c.command != "" {
-		p.add("### Reproduce", markdown.Fence("sh", plaintext.Head(c.scrub.Text(c.Command), maxBlock)))
+		p.add("### Reproduce", markdown.Fence("sh", plaintext.Head(c.reproduce(), maxBlock)))
 	}
 	p.addList("### Caused by", c.causes())
 	if len(c.Frames) > 0 {

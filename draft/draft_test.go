@@ -58,6 +58,13 @@ func TestTitleAndDomain(t *testing.T) {
 	}
 }
 
+func TestReproduceStillRunsAProgramInTheProject(t *testing.T) {
+	d := New(&tombstone.Tombstone{Cwd: "/srv/shop", Command: "/srv/shop/render /srv/shop/a.svg"})
+	if !strings.Contains(d.Problem.Text, "```sh\n./render a.svg\n```") {
+		t.Errorf("got:\n%s", d.Problem.Text)
+	}
+}
+
 func TestHints(t *testing.T) {
 	for want, crash := range map[string]tombstone.Tombstone{
 		"holds the port": {Message: "listen EADDRINUSE"},

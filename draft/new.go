@@ -37,7 +37,7 @@ type crash struct {
 
 func newCrash(t *tombstone.Tombstone) *crash {
 	c := &crash{Tombstone: t, scrub: NewScrubber(t)}
-	c.headline, c.errorName, c.command = c.line(t.Headline()), c.line(t.ErrorName), c.line(t.Command)
+	c.headline, c.errorName, c.command = c.line(t.Headline()), c.line(t.ErrorName), plaintext.OneLine(c.reproduce())
 	c.location, c.signal = c.line(t.Location), slug(c.line(string(t.Signal)), 16)
 	if c.headline == "" {
 		c.headline = "crashed without an error message"
@@ -46,6 +46,14 @@ func newCrash(t *tombstone.Tombstone) *crash {
 }
 
 func (c *crash) line(text string) string { return plaintext.OneLine(c.scrub.Text(text)) }
+
+// reproduce returns the command. A program in the project keeps a path, or the shell would look on PATH.
+func (c *crash) reproduce() string {
+	if rest, ok := strings.CutPrefix(c.Command, c.scrub.project+"/"); ok && c.scrub.project != "" {
+		return c.scrub.Text("./" + rest)
+	}
+	return c.scrub.Text(c.Command)
+}
 
 // New makes the draft for a crash, counted once. The tombstone may come from
 // anywhere: what the draft takes from it is cleaned, redacted and scrubbed.
@@ -81,21 +89,19 @@ func New(t *tombstone.Tombstone) *Draft {
 	return d
 }
 
-// title names the error and the file or, failing that, the command.
+// title names the error and, if there is room, the file or else the command.
 func (c *crash) title() string {
-	const maxPlace = 30
-	what := plaintext.Head(strings.TrimSuffix(c.headline, "."), maxTitle-maxPlace-len(" in "))
 	file, _, _ := strings.Cut(baseName(c.location), ":")
 	if strings.ContainsAny(file, "<[") { // <stdin>, [eval]
 		file = ""
 	}
-	title := c.headline
-	switch place := cmp.Or(file, c.shortCommand()); {
-	case strings.Contains(c.headline, place):
-	case file != "" || c.errorName != "":
-		title = what + " in " + plaintext.Head(place, maxPlace)
-	default:
-		title = plaintext.Head(place, maxPlace) + ": " + c.headline
+	place := cmp.Or(file, c.shortCommand())
+	title := place + ": " + c.headline
+	if file != "" || c.errorName != "" {
+		title = strings.TrimSuffix(c.headline, ".") + " in " + place
+	}
+	if strings.Contains(c.headline, place[strings.LastIndexByte(place, ' ')+1:]) || utf8.RuneCountInString(title) > maxTitle {
+		title = c.headline
 	}
 	if title = prose(title, maxTitle); utf8.RuneCountInString(title) < minTitle {
 		return "Crash: " + title
@@ -115,7 +121,7 @@ func (c *crash) shortCommand() string {
 	if len(words) == 0 {
 		return ""
 	}
-	if len(words) > 1 && !strings.ContainsAny(words[1], `'"=:[`) && words[1][0] != '-' {
+	if len(words) > 1 && !strings.ContainsAny(words[1], `'"=:[`) && words[1][0] != '-' && !isDigit(words[1][0]) {
 		return strings.TrimSpace(c.program() + " " + baseName(words[1]))
 	}
 	return c.program()

@@ -130,7 +130,10 @@ func (w *watcher) run(ctx context.Context) error {
 				plan(time.Now().Add(pause))
 			}
 			continue
-		case <-w.events.Errors: // the kernel's queue overflowed, most likely
+		case err := <-w.events.Errors:
+			if !errors.Is(err, fsnotify.ErrEventOverflow) && !isGone(err) {
+				w.out.warn(fmt.Errorf("cannot follow %s, so it is listed again: %w", w.dir, err))
+			}
 			w.relist = true
 			plan(time.Now().Add(pause))
 			continue

@@ -176,7 +176,7 @@ func TestEditsAreKept(t *testing.T) {
 					t.Errorf("got:\n%s\nwant:\n%s", r.Draft.Bytes(), edited)
 				}
 			} else if got := contents(path); body(got) != body(edited) || name == "yaml" &&
-				!(strings.Contains(got, "occurrences: 2  # so far\n") && strings.Contains(got, "  occurrences: 77\n") && r.Title == "My own #1 title") {
+				(!strings.Contains(got, "occurrences: 2  # so far\n") || !strings.Contains(got, "  occurrences: 77\n") || r.Title != "My own #1 title") {
 				t.Errorf("got:\n%s", got)
 			}
 			if fix, ok := q.KnownFix(fingerprint); !ok || fix != (Fix{path, "Add the rate."}) {

@@ -50,7 +50,7 @@ func (s *Scanner) describe(r *Record, f *fields) error {
 
 // describe returns nil for a run that succeeded.
 func (f facts) describe() *tombstone.Tombstone {
-	reason := strings.TrimSpace(text(f.reason))
+	reason := readReason(f.reason)
 	run, codeKnown := f.status(reason)
 	inProcess := reason == "uncaught_exception" || reason == "unhandled_rejection"
 	if reason == "normal exit" || codeKnown && run.ExitCode == 0 && run.Cause == tombstone.CauseExit && !inProcess {
@@ -59,13 +59,13 @@ func (f facts) describe() *tombstone.Tombstone {
 	codeKnown = run.ExitCode != 0
 	run.ExitCode = cmp.Or(run.ExitCode, 1)
 
-	name, message := text(f.errorName), strings.TrimSpace(text(f.message))
-	if strings.HasPrefix(message, "exit code: ") || message == reason { // upstream's placeholders
+	name, message := plaintext.OneLine(text(f.errorName)), strings.TrimSpace(plaintext.Clean(text(f.message)))
+	if strings.HasPrefix(plaintext.OneLine(message), "exit code: ") || message == reason { // upstream's placeholders
 		name, message = "", ""
 	}
 	output := f.output()
 	if run.Cause == tombstone.CauseTimeout {
-		run.Summary, message = cmp.Or(strings.TrimPrefix(message, "command "), "timed out"), ""
+		run.Summary, message = cmp.Or(strings.TrimPrefix(plaintext.OneLine(message), "command "), "timed out"), ""
 	}
 	// Upstream's wrapper names every error "Error" and puts the real name in the message.
 	if name != "" && message != "" && !strings.HasPrefix(message, name) && (name != "Error" || inProcess) {
@@ -140,9 +140,9 @@ func (f facts) status(reason string) (run tombstone.Run, codeKnown bool) {
 	names := strings.Fields(`- SIGHUP SIGINT SIGQUIT SIGILL SIGTRAP SIGABRT SIGBUS SIGFPE SIGKILL SIGUSR1 SIGSEGV
 		SIGUSR2 SIGPIPE SIGALRM SIGTERM SIGSTKFLT SIGCHLD SIGCONT SIGSTOP SIGTSTP SIGTTIN SIGTTOU SIGURG SIGXCPU
 		SIGXFSZ SIGVTALRM SIGPROF SIGWINCH SIGIO SIGPWR SIGSYS`)
-	name := signalName(text(f.signal))
+	name := signalName(strings.ToUpper(text(f.signal)))
 	if name == "" && isKnownReason(reason) {
-		name = signalName(reason)
+		name = signalName(strings.ToUpper(strings.TrimPrefix(reason, "signal")))
 	}
 	n := int(number(f.signal))
 	if n == 0 && run.ExitCode < 0 { // as Python reports a signal

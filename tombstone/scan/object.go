@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 )
 
 var (
@@ -115,7 +116,7 @@ func afterPrefix(line, prefix []byte) ([]byte, bool) {
 // skipBlank skips white space, colour codes and a byte-order mark.
 func skipBlank(text []byte) []byte {
 	for {
-		if text = bytes.TrimLeft(text, " \t\r\ufeff"); len(text) == 0 || text[0] != escape {
+		if text = bytes.TrimLeft(text, " \t\r\ufeff\u00a0"); len(text) == 0 || text[0] != escape {
 			return text
 		}
 		text = bytes.TrimLeft(text[1:], "[0123456789;:?")
@@ -161,11 +162,14 @@ func (w *window) readObject(start int, prefix []byte) (text []byte, end int, err
 				return w.buf[start : i+1], i + 1, nil
 			}
 			return append(text, w.buf[copied:i+1]...), i + 1, nil
-		case escape:
+		case escape, "\u00a0"[0]: // a web page's no-break spaces
 			text = append(text, w.buf[copied:i]...)
-			lineEnd := w.lineEnd(i)
-			copied = lineEnd - len(skipBlank(w.buf[i:lineEnd]))
-			i = copied - 1
+			const longestCode = 64
+			for n := 1; n < longestCode && strings.IndexByte("\x00\n\"}", w.peek(i+n)) < 0; { // wait for all of it
+				n++
+			}
+			copied = len(w.buf) - len(skipBlank(w.buf[i:]))
+			i = max(copied-1, i)
 			continue
 		case '\n':
 			text = append(text, w.buf[copied:i]...)

@@ -130,7 +130,8 @@ func (f *fields) slot(key string) *string {
 	return nil
 }
 
-func text(raw string) string { return gjson.Parse(raw).String() }
+// text undoes the no-break spaces of a copy from a web page.
+func text(raw string) string { return strings.ReplaceAll(gjson.Parse(raw).String(), "\u00a0", " ") }
 
 // number also reads one in a string. Anything else is 0.
 func number(raw string) float64 {
@@ -141,6 +142,20 @@ func number(raw string) float64 {
 	return n
 }
 
+// readReason returns a reason of upstream's in lower case, however it was
+// typed, and any other as it is.
+func readReason(raw string) string {
+	reason := text(raw)
+	if isKnownReason(reason) {
+		return reason
+	}
+	reason = plaintext.OneLine(reason)
+	if plain := strings.TrimSuffix(strings.ToLower(reason), "."); isKnownReason(plain) || plain == "timeout" {
+		return plain
+	}
+	return reason
+}
+
 // isKnownReason reports whether a reason is one that only tombstones give.
 func isKnownReason(reason string) bool {
 	switch reason {
@@ -148,13 +163,13 @@ func isKnownReason(reason string) bool {
 		return true
 	}
 	return strings.HasPrefix(reason, "killed_by_") || strings.HasPrefix(reason, "exit code ") ||
-		strings.HasPrefix(reason, "signal ") && strings.Contains(reason, "(SIG")
+		strings.HasPrefix(reason, "signal ") && strings.Contains(strings.ToLower(reason), "(sig")
 }
 
 // isTombstone tells a tombstone, whole or not, from an application's records,
 // which may well have a pid, a timestamp and a reason too.
 func (f *fields) isTombstone() bool {
-	known := isKnownReason(text(f.reason))
+	known := isKnownReason(readReason(f.reason))
 	hasCrashText := f.snippet != "" || f.stackSnippet != ""
 	switch {
 	case f.reason == "":

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/fatal-guard/fatal-guard/internal/plaintext"
 	"github.com/fatal-guard/fatal-guard/tombstone"
 	"github.com/fatal-guard/fatal-guard/tombstone/trace"
 )
@@ -107,6 +108,10 @@ func TestEveryFormGivesTheSameRecord(t *testing.T) {
 		"compose": prefixed("\x1b[36mweb-%d  |\x1b[0m "),
 		"bracket": prefixed("[web %d] "),
 		"crlf":    func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
+		"web page": func(s string) string {
+			return strings.ReplaceAll(s, " ", "\u00a0")
+		},
+		"typed":   strings.NewReplacer("exit code 1\"", " Exit\u00a0code 1.\"", "uncaught_exception", "UNCAUGHT_EXCEPTION").Replace,
 		"bom":     func(s string) string { return "\ufeff" + s },
 		"array":   func(s string) string { return `[{"a":1},` + s + "]" },
 		"label":   func(s string) string { return "it said \"{\nINFO tombstone: " + s + "bye }" },
@@ -139,7 +144,7 @@ func TestEveryFormGivesTheSameRecord(t *testing.T) {
 		want := only(t, text)
 		for name, form := range forms {
 			records, problems := scanAll(iotest.OneByteReader(strings.NewReader(form(text))))
-			if len(records) != 1 || problems != nil || records[0].ID != want.ID || records[0].Tombstone().Headline() != want.Tombstone().Headline() {
+			if len(records) != 1 || problems != nil || records[0].ID != want.ID || plaintext.OneLine(records[0].Tombstone().Headline()) != want.Tombstone().Headline() {
 				t.Errorf("%s: %d records and the problems %q in:\n%s", name, len(records), problems, form(text))
 			}
 		}
@@ -195,9 +200,9 @@ func TestMemoryIsBounded(t *testing.T) {
 	for name, unit := range map[string]string{"lines": line + "\n", "one array": line + ",", "no newline": "xy", "open lines": "a,\n"} {
 		var s Scanner
 		n, found := (16<<20)/len(unit), 0
-		for record := range s.Records(strings.NewReader(strings.Repeat(unit, n))) {
-			if found++; name == "lines" && record.Line != found {
-				t.Fatalf("record %d is on line %d", found, record.Line)
+		for record, err := range s.Records(strings.NewReader(strings.Repeat(unit, n))) {
+			if found++; err != nil || name == "lines" && record.Line != found {
+				t.Fatalf("record %d is %+v, %v", found, record, err)
 			}
 		}
 		if cap(s.buf) > 14<<20 || len(unit) > 3 && found != n {
