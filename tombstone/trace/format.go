@@ -124,7 +124,7 @@ func (o *output) reports() []*report {
 		if present == nil {
 			continue
 		}
-		o.floor = 0
+		o.floor, o.lastReport = 0, nil
 		var series *report
 		for i := 0; i < len(o.lines); i++ {
 			if !containsAny(o.raw[i], present...) {
@@ -141,7 +141,7 @@ func (o *output) reports() []*report {
 				series = r
 			}
 			found = append(found, r)
-			o.floor, i = r.end, r.end-1
+			o.floor, o.lastReport, i = r.end, r, r.end-1
 		}
 	}
 	return found

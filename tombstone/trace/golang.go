@@ -66,6 +66,9 @@ func (golang) read(o *output, i int) *report {
 			r.message = withoutRecovered(message)
 		}
 	}
+	if o.trimmed(i+1) == "running tests:" {
+		r.test = upTo(o.trimmed(i+2), " (")
+	}
 	readGoroutines(o, header, r)
 	return r
 }
@@ -86,13 +89,19 @@ func readGoroutines(o *output, i int, r *report) {
 			r.frames = frames
 		}
 	}
-	// Deferred functions that recovered and panicked again stand above the first panic.
-	for at := len(r.frames) - 1; at >= 0 && len(r.causes) == 0; at-- {
-		if r.frames[at].Function == "panic" {
-			r.frames = r.frames[at+1:]
-			break
+	if r.causes == nil {
+		r.frames = belowPanic(r.frames)
+	}
+}
+
+// belowPanic drops the deferred functions that recovered, which stand above the panic.
+func belowPanic(frames []Frame) []Frame {
+	for at := len(frames) - 1; at >= 0; at-- {
+		if frames[at].Function == "panic" {
+			return frames[at+1:]
 		}
 	}
+	return frames
 }
 
 // goFrames reads pairs of lines, a call and its place, and returns where they end.
@@ -109,7 +118,7 @@ func goFrames(o *output, i int) ([]Frame, int) {
 		function, isCreator := strings.CutPrefix(o.trimmed(i), "created by ")
 		if isCreator {
 			function = upTo(function, " in goroutine")
-		} else {
+		} else if strings.HasSuffix(function, ")") {
 			function, _, _ = cutLast(function, "(")
 		}
 		frame := o.frame(function, file, line)

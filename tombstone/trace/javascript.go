@@ -175,7 +175,8 @@ func splitJSFrame(text string) (function, file string, line int, ok bool) {
 	if name, inner, named := strings.Cut(place, " ("); named && strings.HasSuffix(inner, ")") {
 		function, place = name, inner[:len(inner)-1]
 	}
-	if hasAnyPrefix(place, "<anonymous>", "native", "index ", "unknown", "eval at ") && !strings.Contains(place, "/") || strings.HasPrefix(place, "eval at ") {
+	if consistsOf(place, "0123456789:") && function != "" ||
+		hasAnyPrefix(place, "<anonymous>", "native", "index ", "unknown", "eval at ") && !strings.Contains(place, "/") || strings.HasPrefix(place, "eval at ") {
 		return function, "", 0, true
 	}
 	file, line, ok = splitPlace(place)

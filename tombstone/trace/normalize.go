@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"net/url"
 	"path"
 	"strings"
 )
@@ -8,10 +9,16 @@ import (
 // mask stands for a value that differs between repeats of one bug.
 const mask = "#"
 
+// wordEnds are the characters that end a word, path or address within a message.
+const wordEnds = " \t'\"`()[]{}<>,;="
+
 // normalize reduces a message to what its repeats share. In a symbolic message,
 // or one that is about a name in code, digits within names count.
 func normalize(message, cwd string, symbolic bool) string {
 	message = upTo(message, ". Did you mean", "; did you mean", " (@INC ", " (include_path=")
+	for _, quote := range []string{"‘", "’"} { // GNU tools quote by locale
+		message = strings.ReplaceAll(message, quote, "'")
+	}
 	symbolic = symbolic || containsAny(message, "o module named", "annot find module", "annot find package", "cannot load such file",
 		"cannot import name", "is not defined", "ndefined ", "has no attribute", "is not a function", "command not found",
 		"shared libraries", "Can't locate", "unbound variable", "(reading '")
@@ -20,21 +27,21 @@ func normalize(message, cwd string, symbolic bool) string {
 	} else if at := strings.IndexAny(message, "{<"); at >= 0 && !symbolic && containsAny(message, "{", "#<") {
 		message = maskQuoted(message, at) // the fields of a dumped value
 	}
-	if cwd = strings.TrimRight(cwd, `/\`); strings.Contains(cwd, " ") {
-		message = strings.ReplaceAll(message, cwd+"/", "./")
+	if strings.ContainsAny(cwd, wordEnds) {
+		// Such a path would fall apart into words.
+		const plain = "/checkout"
+		inURL := strings.NewReplacer("%28", "(", "%29", ")", "%27", "'").Replace((&url.URL{Path: cwd}).EscapedPath())
+		message, cwd = strings.ReplaceAll(strings.ReplaceAll(message, cwd, plain), inURL, plain), plain
 	}
 
 	var out []byte
 	previous := ""
 	for message != "" {
-		end := strings.IndexAny(message, " \t'\"`()[]{}<>,;=‘’“”")
+		end := strings.IndexAny(message, wordEnds)
 		if end < 0 {
 			end = len(message)
 		} else if end == 0 {
 			out, message = append(out, message[0]), message[1:]
-			for message != "" && message[0]&0xC0 == 0x80 {
-				out, message = append(out, message[0]), message[1:]
-			}
 			continue
 		}
 		word := message[:end]

@@ -8,12 +8,13 @@ const maxLine = 2000
 
 // An output is one stream, split into lines for the formats to read.
 type output struct {
-	text    string
-	raw     []string // the lines as printed
-	lines   []string // the same without prefixes or trailing space
-	failure *Failure
-	floor   int // the end of the current format's previous report: look no further back
-	depth   int // how many reports quote this text
+	text       string
+	raw        []string // the lines as printed
+	lines      []string // the same without prefixes or trailing space
+	failure    *Failure
+	floor      int     // the end of the current format's previous report: look no further back
+	lastReport *report // that report
+	depth      int     // how many reports quote this text
 }
 
 func newOutput(text string, f *Failure) *output {

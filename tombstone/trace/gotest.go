@@ -1,0 +1,89 @@
+package trace
+
+import "strings"
+
+// goTest reads the first failed test from go test:
+//
+//	--- FAIL: TestDiscount (0.00s)
+//	    price_test.go:17: got 100, want 90
+type goTest struct{}
+
+func init() { register(goTest{}) }
+
+func (goTest) clues() []clue { return []clue{{"--- FAIL: ", tierFatal}} }
+
+func (goTest) read(o *output, i int) *report {
+	title, ok := strings.CutPrefix(o.trimmed(i), "--- FAIL: ")
+	if !ok {
+		return nil
+	}
+	r := &report{runtime: "go", rank: rankTest, inSeries: true, start: i}
+	r.test, r.end = upTo(title, " ("), o.blockEnd(i+1, indentOf(o.line(i)))
+	leaf := i
+	for at := i + 1; at < r.end; at++ {
+		if title, ok := strings.CutPrefix(o.trimmed(at), "--- FAIL: "+r.test+"/"); ok {
+			r.test, leaf = r.test+"/"+upTo(title, " ("), at
+		}
+	}
+	r.message = r.test + " failed"
+	from, to := leaf+1, o.blockEnd(leaf+1, indentOf(o.line(leaf)))
+	if o.next(from, to-from, isGoTestLog) < 0 {
+		// With -v, a test's log comes as it runs.
+		const reach = 2000
+		run := o.previous(i, reach, func(line string) bool { return strings.HasPrefix(line, "=== ") && strings.HasSuffix(line, " "+r.test) })
+		if run >= 0 {
+			from, to, r.start = run+1, o.until(run+1, startsWith("=== ", "--- ")), run
+		}
+	}
+	logged := readGoTestLog(o, r, from, to)
+
+	if strings.HasPrefix(o.line(r.end), "panic: ") && !strings.Contains(o.line(r.end), "test timed out") {
+		if panicked := (golang{}).read(o, r.end); panicked != nil {
+			r.adopt(panicked)
+			r.end = max(panicked.end, r.end+1)
+		}
+	} else if logged && r.message == "race detected during execution of test" {
+		const reach = 200
+		if race := o.previous(i, reach, startsWith("WARNING: DATA RACE")); race >= 0 {
+			r.frames, _ = goFrames(o, race+2)
+			r.start = min(r.start, race)
+		}
+	}
+	return r
+}
+
+func isGoTestLog(line string) bool {
+	place, _, _ := strings.Cut(strings.TrimSpace(line)+" ", ": ")
+	file, _, ok := splitPlace(place)
+	return ok && strings.HasSuffix(file, ".go") && !strings.Contains(file, " ") && indentOf(line) > 0
+}
+
+// readGoTestLog takes r's message from a test's log. Nothing tells t.Log from
+// t.Error, so it takes the first entry worded as a failure, or else the last.
+func readGoTestLog(o *output, r *report, from, to int) bool {
+	chosen := -1
+	for at := from; at < to; at++ {
+		if !isGoTestLog(o.line(at)) {
+			continue
+		}
+		chosen = at
+		if lower := strings.ToLower(o.line(at)); containsAny(lower, "want", "expected", " got", "!=", "should", "mismatch") || strings.HasSuffix(lower, ":") {
+			break
+		}
+	}
+	if chosen < 0 {
+		return false
+	}
+	place, message, _ := strings.Cut(o.trimmed(chosen)+" ", ": ")
+	file, line, _ := splitPlace(place)
+	more := o.slice(chosen+1, o.blockEnd(chosen+1, indentOf(o.line(chosen))))
+	for at, text := range more {
+		if testify, ok := strings.CutPrefix(strings.TrimSpace(text), "Error:"); ok && strings.TrimSpace(message) == "" {
+			message, more = testify, more[at+1:]
+			break
+		}
+	}
+	r.message = sentence(message, more)
+	r.frames = []Frame{{File: file, Line: line, Own: file != "testing.go"}}
+	return true
+}

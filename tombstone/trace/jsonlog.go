@@ -1,0 +1,127 @@
+package trace
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// jsonLog reads structured log records, and the traces inside them:
+//
+//	{"level":"error","msg":"cannot start","stack":"TypeError: ...\n    at ..."}
+type jsonLog struct{}
+
+func init() { register(jsonLog{}) }
+
+func (jsonLog) clues() []clue {
+	return []clue{
+		{`{"`, 0}, {`\n    at `, tierTrace}, {`\n\tat `, tierTrace}, {`"stacktrace"`, tierTrace}, {`[running]:\n`, tierTrace},
+		{`"fatal"`, tierFatal}, {`"FATAL"`, tierFatal}, {`"level":60`, tierFatal},
+		{`:"error"`, tierLine}, {`"ERROR"`, tierLine}, {`"level":50`, tierLine},
+	}
+}
+
+// A logRecord is the fields of a record that matter, under any logger's names for them.
+type logRecord struct {
+	level                       level
+	message, cause, kind, stack string
+}
+
+func (jsonLog) read(o *output, i int) *report {
+	if !strings.HasPrefix(o.line(i), `{"`) {
+		return nil
+	}
+	var record logRecord
+	record.collect(gjson.Parse(o.raw[i][strings.Index(o.raw[i], `{"`):]), "", 0)
+	r := &report{start: i}
+	if record.level == levelInfo || record.level == levelNone && record.stack == "" && record.cause == "" {
+		return r
+	}
+
+	r.message = strings.Join(decodedLines(record.message), " ")
+	if cause := decodedLines(record.cause)[0]; !strings.Contains(r.message, cause) {
+		r.message = strings.TrimPrefix(r.message+": "+cause, ": ")
+	}
+	if kind := decodedLines(record.kind)[0]; isTypeName(kind) {
+		r.name = kind
+	}
+	stack := decodedLines(cmp.Or(record.stack, record.cause, record.message))
+	if inner := o.quoted(stack); inner != nil {
+		r.adopt(inner)
+	} else if r.frames = loggedGoFrames(o, stack); r.frames != nil {
+		r.runtime = "go"
+	}
+
+	switch {
+	case r.message == "" && r.name == "":
+	case record.level == levelFatal:
+		r.rank = rankFatal
+	case record.level == levelWarning && r.frames == nil:
+	case record.level == levelWarning || saysSurvived(record.message):
+		r.rank = rankHandled
+	case r.frames != nil:
+		r.rank = rankTrace
+	case isEpilogue(strings.ToLower(r.message)):
+		r.rank = rankFooter
+	default:
+		r.rank = rankLine
+	}
+	r.casual = record.level == levelNone && r.frames == nil
+	return r
+}
+
+// collect fills the record from an object, which is the value of the key parent.
+func (record *logRecord) collect(object gjson.Result, parent string, depth int) {
+	const maxDepth = 2
+	isError := isOneOf(parent, "err", "error", "exception", "thrown")
+	object.ForEach(func(key, value gjson.Result) bool {
+		name := strings.ToLower(key.Str)
+		switch {
+		case value.IsObject() && depth < maxDepth && inList(name, " err error exception thrown fields log context "):
+			record.collect(value, name, depth+1)
+		case inList(name, " level severity levelname level_name lvl log.level loglevel @l ") && !isError:
+			record.level = cmp.Or(record.level, jsonLevel(value))
+		case value.Type != gjson.String:
+		case inList(name, " stack stacktrace stack_trace exc_info traceback backtrace error.stack_trace error.stack @x "),
+			inList(name, " exception err error ") && strings.Contains(value.Str, "\n"):
+			record.stack = cmp.Or(record.stack, value.Str)
+		case inList(name, " err error exception panic error.message ") || isError && name == "message":
+			record.cause = cmp.Or(record.cause, value.Str)
+		case name == "error.type" || isError && inList(name, " type name class kind "):
+			record.kind = cmp.Or(record.kind, value.Str)
+		case inList(name, " msg message event @m @mt "):
+			record.message = cmp.Or(record.message, value.Str)
+		}
+		return true
+	})
+}
+
+// jsonLevel reads a level's name, or pino's and bunyan's number for it.
+func jsonLevel(value gjson.Result) level {
+	switch {
+	case value.Type != gjson.Number:
+		return levelNamed(value.Str)
+	case value.Num == 60:
+		return levelFatal
+	case value.Num == 50:
+		return levelError
+	case value.Num == 40:
+		return levelWarning
+	case value.Num >= 10 && value.Num <= 30:
+		return levelInfo
+	}
+	return levelNone
+}
+
+// loggedGoFrames reads the stack that debug.Stack or zap gives, which has no error of its own.
+func loggedGoFrames(o *output, stack []string) []Frame {
+	if isGoroutineHeader(stack[0]) {
+		stack = stack[1:]
+	}
+	if len(stack) < 2 || !strings.Contains(stack[1], ".go:") {
+		return nil
+	}
+	frames, _ := goFrames(&output{lines: stack, failure: o.failure}, 0)
+	return belowPanic(frames)
+}

@@ -1,0 +1,100 @@
+package trace
+
+import (
+	"cmp"
+	"strings"
+)
+
+// nodeTest reads the first failure from node --test, as TAP or from its spec reporter:
+//
+//	not ok 2 - removes stock         test at stock.test.js:4:1
+//	  ---                            ✖ removes stock (0.7ms)
+//	  error: 'must not go negative'    AssertionError: must not go negative
+type nodeTest struct{}
+
+func init() { register(nodeTest{}) }
+
+func (nodeTest) clues() []clue {
+	return []clue{{"not ok ", tierFatal}, {"✖ failing tests:", tierFatal}}
+}
+
+func (nodeTest) read(o *output, i int) *report {
+	var r *report
+	if o.line(i) == "✖ failing tests:" {
+		r = readSpecFailure(o, i)
+	} else if title, ok := strings.CutPrefix(o.trimmed(i), "not ok "); ok && !containsAny(title, "# TODO", "# SKIP") {
+		r = readTAPFailure(o, i, strings.TrimPrefix(strings.TrimLeft(title, "0123456789"), " - "))
+	}
+	if r == nil || strings.Trim(r.message, "'") != "test failed" {
+		return r
+	}
+	// The file crashed outside any test, and its output is relayed above.
+	const reach = 80
+	var relayed []string
+	for _, line := range o.slice(i-reach, i) {
+		line, _ = cutAnyPrefix(line, "# ", "#")
+		relayed = append(relayed, line)
+	}
+	if inner := o.quoted(relayed); inner != nil {
+		r.adopt(inner)
+		r.test = ""
+	}
+	return r
+}
+
+func readSpecFailure(o *output, i int) *report {
+	const reach = 4
+	title := o.next(i+1, reach, startsWith("✖ "))
+	if title < 0 {
+		return nil
+	}
+	r := readJSFailure(o, title+1, o.blockEnd(title+1, 0))
+	r.start = title
+	r.test, _, _ = cutLast(strings.TrimPrefix(o.line(title), "✖ "), " (")
+	return r
+}
+
+func readTAPFailure(o *output, i int, title string) *report {
+	r := &report{message: title, rank: rankLine, inSeries: true, start: i}
+	r.test = title
+	if o.trimmed(i+1) != "---" {
+		return r
+	}
+	margin := indentOf(o.line(i + 1))
+	r.rank, r.end = rankTest, o.blockEnd(i+1, indentOf(o.line(i)))
+	var declared []Frame
+	for at := i + 2; at < r.end; at++ {
+		if indentOf(o.line(at)) != margin {
+			continue
+		}
+		key, value, _ := strings.Cut(o.trimmed(at), ": ")
+		block := o.slice(at+1, o.blockEnd(at+1, margin))
+		if value == "|-" {
+			value = sentence(o.line(at+1), block[min(1, len(block)):])
+		} else if len(value) > 1 && strings.ContainsAny(value[:1], "'\"`") {
+			value = strings.TrimSuffix(value[1:], value[:1])
+		}
+		switch key {
+		case "error", "message":
+			r.message = cmp.Or(value, r.message)
+		case "name":
+			r.name = value
+		case "failureType":
+			r.runtime = "node"
+		case "location":
+			if file, line, ok := splitPlace(value); ok {
+				declared = []Frame{jsFrameAt(o, "", file, line)}
+			}
+		case "stack":
+			for _, line := range block {
+				if function, file, line, ok := splitJSFrame("at " + strings.TrimPrefix(strings.TrimSpace(line), "at ")); ok {
+					r.frames = append(r.frames, jsFrameAt(o, function, file, line))
+				}
+			}
+		}
+	}
+	if !hasOwn(r.frames) {
+		r.frames = append(r.frames, declared...)
+	}
+	return r
+}

@@ -1,0 +1,138 @@
+package trace
+
+import (
+	"slices"
+	"strings"
+)
+
+// pytest reads the first failure or error in pytest's report, in any --tb style:
+//
+//	______________ test_discount ______________
+//	>       assert total == 90
+//	E       assert 100 == 90
+//
+//	tests/test_price.py:10: AssertionError
+type pytest struct{}
+
+func init() { register(pytest{}) }
+
+func (pytest) clues() []clue {
+	return []clue{
+		{"= FAILURES =", tierFatal}, {"= ERRORS =", tierFatal}, {"short test summary info", tierFatal},
+		{"while loading conftest", tierFatal},
+	}
+}
+
+// pytestTitle reads a line such as "____ test_x ____", but not the "_ _ _" between frames.
+func pytestTitle(line string) (string, bool) {
+	if !strings.HasPrefix(line, "_") || !strings.HasSuffix(line, "_") {
+		return "", false
+	}
+	title := strings.Trim(line, "_")
+	return strings.TrimSpace(title), strings.HasPrefix(title, " ") && strings.Trim(title, "_ ") != ""
+}
+
+func (pytest) read(o *output, i int) *report {
+	if strings.Contains(o.line(i), "short test summary info") {
+		return readPytestSummary(o, i+1)
+	}
+	title, titled := pytestTitle(o.line(i + 1))
+	first := i + 2
+	if !titled {
+		if !strings.Contains(o.line(i), "while loading conftest") {
+			return nil
+		}
+		title, first = "", i+1
+	}
+	end := o.until(first, func(line string) bool {
+		_, titled := pytestTitle(line)
+		return titled || strings.HasPrefix(line, "===") || strings.HasPrefix(line, "--") && strings.Contains(line, " Captured ")
+	})
+	r := readPytestChain(o, first, end)
+	if r.message == "" && r.name == "" {
+		if inner := o.quoted(o.slice(first, end)); inner != nil {
+			r.adopt(inner)
+		} else {
+			r.message = o.trimmed(o.next(first, end-first, notBlank))
+		}
+	}
+	// A module or fixture that is broken is so whichever test comes to it first.
+	if !hasAnyPrefix(title, "ERROR collecting", "ERROR at setup") {
+		r.test = title
+	}
+	r.runtime, r.rank, r.inSeries, r.start, r.end = "python", rankTest, true, first-1, end
+	return r
+}
+
+// readPytestChain reads the exceptions in lines [i, end) and returns the last.
+func readPytestChain(o *output, i, end int) *report {
+	r, function := &report{}, ""
+	var cause *report
+	var explanation []string
+	finish := func() {
+		slices.Reverse(r.frames)
+		explainPytest(o, r, dedent(explanation))
+		r.causedBy(cause)
+	}
+	for _, line := range o.slice(i, end) {
+		trimmed := strings.TrimLeft(line, "> ")
+		if text, ok := cutAnyPrefix(line, "E  "); ok {
+			explanation = append(explanation, text)
+		} else if definition, ok := cutAnyPrefix(trimmed, "def ", "async def "); ok && function == "" {
+			function = upTo(definition, "(")
+		} else if isPythonLink(line) {
+			finish()
+			cause, r, explanation = r, &report{}, nil
+		} else if place, after, _ := strings.Cut(line+" ", ": "); indentOf(line) == 0 && line != "" && line[0] != '>' {
+			file, lineNumber, ok := splitPlace(strings.TrimSpace(place))
+			if !ok || strings.Contains(file, " = ") {
+				continue
+			}
+			after = strings.TrimSpace(after)
+			if name, short := strings.CutPrefix(after, "in "); short {
+				function = name
+			} else if isTypeName(after) {
+				r.name = after
+			}
+			r.frames, function = append(r.frames, pythonFrameAt(o, function, file, lineNumber)), ""
+		}
+	}
+	finish()
+	return r
+}
+
+// explainPytest takes r's name and message from the lines that pytest marks with "E".
+func explainPytest(o *output, r *report, lines []string) {
+	if len(lines) == 0 {
+		return
+	}
+	if frame, ok := pythonFrame(o, lines[0]); ok { // a syntax error
+		r.frames = append([]Frame{frame}, r.frames...)
+		lines = lines[len(lines)-1:]
+	}
+	first := strings.TrimSpace(lines[0])
+	if name, message, ok := splitError(first); ok && (r.name == "" || strings.HasSuffix(name, r.name)) {
+		r.name, first = name, message
+	} else if strings.HasPrefix(first, "assert ") {
+		r.name = "AssertionError"
+	}
+	r.message = sentence(first, lines[1:])
+}
+
+// readPytestSummary reads "FAILED path::test - message", which is all that --tb=no leaves.
+func readPytestSummary(o *output, i int) *report {
+	const reach = 50
+	at := o.next(i, reach, startsWith("FAILED ", "ERROR "))
+	if at < 0 {
+		return nil
+	}
+	_, entry, _ := strings.Cut(o.line(at), " ")
+	test, text, explained := strings.Cut(entry, " - ")
+	r := &report{runtime: "python", message: o.line(at), rank: rankTest, inSeries: true, start: at, end: at + 2}
+	if explained {
+		explainPytest(o, r, []string{text})
+	}
+	file, test, _ := strings.Cut(test, "::")
+	r.test, r.frames = strings.ReplaceAll(test, "::", "."), []Frame{o.frame("", file, 0)}
+	return r
+}

@@ -1,0 +1,47 @@
+package trace
+
+import "strings"
+
+// rubyTest reads the first failure from Minitest or RSpec:
+//
+//  1. Failure:                                1) Cart adds up
+//     CartTest#test_total [test_cart.rb:4]:           Failure/Error: expect(total).to eq(12)
+//     Expected: 12                                    # ./spec/cart_spec.rb:4:in 'block'
+type rubyTest struct{}
+
+func init() { register(rubyTest{}) }
+
+func (rubyTest) clues() []clue {
+	return []clue{{"Failure:", 0}, {"Error:", 0}, {"Failure/Error:", tierFatal}}
+}
+
+func (rubyTest) read(o *output, i int) *report {
+	r := &report{runtime: "ruby", rank: rankTest, inSeries: true, start: i}
+	if source, ok := strings.CutPrefix(o.trimmed(i), "Failure/Error:"); ok {
+		r.start, r.end = i-1, o.blockEnd(i, 2)
+		_, r.test, _ = strings.Cut(o.line(i-1), ") ")
+		stack := o.next(i, r.end-i, startsWith("# "))
+		r.frames, _ = rubyFrames(o, stack)
+		if r.message = sentence("", o.slice(i+1, stack)); r.message == "" {
+			r.message = source
+		}
+		if name, message, ok := splitError(r.message); ok && isUpper(name[0]) {
+			r.name, r.message = name, message
+		}
+		return r
+	}
+	title, titled := strings.CutSuffix(o.line(i+1), ":")
+	if !isOneOf(strings.TrimLeft(o.line(i), " 0123456789)"), "Failure:", "Error:") || !titled || !strings.Contains(title, "#test_") {
+		return nil
+	}
+	test, place, asserted := strings.Cut(title, " [")
+	r.test, r.message, r.end = test, o.line(i+2), o.until(i, isBlank)
+	if asserted {
+		file, line, _ := splitPlace(strings.TrimSuffix(place, "]"))
+		r.frames = []Frame{o.frame("", file, line)}
+	} else {
+		r.name, r.message, _ = splitError(r.message)
+		r.frames, _ = rubyFrames(o, o.next(i+3, r.end-i, func(line string) bool { return strings.Contains(line, ":in ") }))
+	}
+	return r
+}

@@ -1,0 +1,50 @@
+package trace
+
+import "strings"
+
+// vitest reads the first failure in Vitest's report:
+//
+//	 FAIL  src/day.test.ts > parses a day
+//	RangeError: Invalid time value
+//	 ❯ Module.day src/day.ts:2:25
+type vitest struct{}
+
+func init() { register(vitest{}) }
+
+func (vitest) clues() []clue {
+	return []clue{{" FAIL ", 0}, {"Failed Tests", tierFatal}, {"Failed Suites", tierFatal}, {"⎯ Un", 0}}
+}
+
+func (vitest) read(o *output, i int) *report {
+	test, failed := strings.CutPrefix(o.line(i), " FAIL  ")
+	if !failed && !containsAny(o.line(i), "⎯ Unhandled Rejection ⎯", "⎯ Uncaught Exception ⎯", "⎯ Unhandled Error ⎯") {
+		return nil
+	}
+	// Tests that failed alike are listed together, above one error.
+	const reach = 50
+	header := o.next(i+1, reach, func(line string) bool { return !strings.HasPrefix(line, " FAIL  ") })
+	if o.line(header) == "" || indentOf(o.line(header)) > 0 || !strings.Contains(o.text, "⎯⎯") {
+		return nil
+	}
+	end := o.until(header, startsWith("⎯"))
+	r := readJSFailure(o, header, end)
+	if r.start = i; failed {
+		r.test = upTo(test, " [ ")
+	}
+	for at, frames := header, &r.frames; at < end; at++ {
+		if text, ok := strings.CutPrefix(o.line(at), "Caused by: "); ok {
+			name, message, _ := splitError(text)
+			r.causes = append(r.causes, Cause{ErrorName: name, Message: message})
+			frames = &r.causes[len(r.causes)-1].Frames
+		} else if place, ok := strings.CutPrefix(o.line(at), " ❯ "); ok {
+			function, rest, named := strings.Cut(place, " ")
+			if !named || strings.Contains(function, "/") {
+				function, rest = "", place
+			}
+			if file, line, ok := splitPlace(rest); ok {
+				*frames = append(*frames, jsFrameAt(o, function, file, line))
+			}
+		}
+	}
+	return r
+}
