@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fatal-guard/fatal-guard/internal/actions"
 	"github.com/fatal-guard/fatal-guard/internal/plaintext"
 	"github.com/fatal-guard/fatal-guard/tombstone"
 	"github.com/fatal-guard/fatal-guard/tombstone/trace"
@@ -21,6 +22,7 @@ const (
 // attribute returns the crash that a failure stands for: that of a wrapper inside
 // this one, with its note, or else the failure's own.
 func attribute(t *tombstone.Tombstone, run string) (*tombstone.Tombstone, *note) {
+	t = withoutAnnotations(t)
 	notes := takeNotes(run)
 	notes = append(notes, notesInOutput(t, notes)...)
 	if len(notes) == 0 {
@@ -52,17 +54,34 @@ func laterError(t *tombstone.Tombstone, notes []*note) *tombstone.Tombstone {
 	if end == 0 {
 		return t
 	}
-	rest := tombstone.Describe(tombstone.Run{
-		Argv: t.Argv, Cwd: t.Cwd, Cause: t.Cause, ExitCode: t.ExitCode, Stderr: &trace.Capture{Tail: text[end:], Lines: 1},
-	})
-	if !rest.ErrorFound() || tellsOfAChild(rest) {
+	if later := diagnosedBy(text[end:], t); later.ErrorFound() && !tellsOfAChild(later) {
+		return later
+	}
+	return t
+}
+
+// withoutAnnotations returns t diagnosed without the annotations of inner
+// wrappers, if one was taken for part of its error.
+func withoutAnnotations(t *tombstone.Tombstone) *tombstone.Tombstone {
+	annotates := func(text string) bool { return strings.Contains(text, actions.TitleMark) }
+	texts := outputs(t)
+	at := slices.IndexFunc(texts, annotates)
+	if at < 0 || !annotates(t.Snippet) {
 		return t
 	}
-	later := *t
-	later.Runtime, later.ErrorName, later.Message, later.Location = rest.Runtime, rest.ErrorName, rest.Message, rest.Location
-	later.Snippet, later.Frames, later.Causes = rest.Snippet, rest.Frames, rest.Causes
-	later.Fingerprint, later.Grouping = rest.Fingerprint, rest.Grouping
-	return &later
+	return diagnosedBy(strings.Join(slices.DeleteFunc(strings.Split(texts[at], "\n"), annotates), "\n"), t)
+}
+
+// diagnosedBy returns a copy of t with the error that is found in output.
+func diagnosedBy(output string, t *tombstone.Tombstone) *tombstone.Tombstone {
+	d := tombstone.Describe(tombstone.Run{
+		Argv: t.Argv, Cwd: t.Cwd, Cause: t.Cause, ExitCode: t.ExitCode, Signal: t.Signal, Stderr: &trace.Capture{Tail: output, Lines: 1},
+	})
+	c := *t
+	c.Runtime, c.ErrorName, c.Message, c.Location = d.Runtime, d.ErrorName, d.Message, d.Location
+	c.Snippet, c.Frames, c.Causes = d.Snippet, d.Frames, d.Causes
+	c.Fingerprint, c.Grouping = d.Fingerprint, d.Grouping
+	return &c
 }
 
 // endOf returns where an inner crash ends in text, or 0: after its wrapper's

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -176,4 +177,21 @@ func TestABatchFileGetsThePayloadAsText(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantCall(t, out, "batch")
+}
+
+func TestTheExampleHandlerLogsEachCrash(t *testing.T) {
+	if _, err := exec.LookPath("/bin/sh"); err != nil {
+		t.Skip(err)
+	}
+	log := filepath.Join(t.TempDir(), "crashes.jsonl")
+	example := Handler{Argv: []string{"/bin/sh", "../../examples/handler/log-crash.sh", log}}
+	const line = `{"message":"$(x) %s \n"}`
+	for range 2 {
+		if err := example.Run(line, nil, time.Minute); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, _ := os.ReadFile(log); string(got) != line+"\n"+line+"\n" {
+		t.Errorf("got %q", got)
+	}
 }

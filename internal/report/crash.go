@@ -61,23 +61,27 @@ func (c Crash) title(s Style) string {
 	if c.Cause == tombstone.CauseStart {
 		return prefix + Safe(c.Message) + "\n"
 	}
-	verb := Safe(ending(c.Tombstone))
+	before, after := "", " "+Safe(ending(c.Tombstone))
 	if ownWords(c.Tombstone) {
-		verb = Safe(c.Message)
+		before, after = Safe(c.Message)+": ", ""
 	}
-	return prefix + s.paint(bold, cutEnd(Safe(c.Command), s.room(len(Prefix)+1+width(verb)))) + " " + verb + "\n"
+	return prefix + before + s.paint(bold, cutEnd(Safe(c.Command), s.room(width(Prefix+before+after)))) + after + "\n"
 }
 
 // routine reports whether the failure is just a status, such as that of a grep
 // that matches nothing, or a mistyped command.
 func (c Crash) routine() bool {
 	return c.Cause == tombstone.CauseStart ||
-		c.Cause == tombstone.CauseExit && !c.ErrorFound() && len(findings(c.Tombstone)) == 0
+		c.Cause == tombstone.CauseExit && !c.saysMore() && len(findings(c.Tombstone)) == 0
 }
 
 // saysMore reports whether the message adds to how the command ended.
 func (c Crash) saysMore() bool {
-	return !ownWords(c.Tombstone) && !c.routine() && c.Cause != tombstone.CauseOOM
+	if c.Cause == tombstone.CauseExit {
+		return c.ErrorFound() || c.ExitCode&0xff != c.ExitCode // a Windows exception, which the message names
+	}
+	_, bare := signalOnly(c.Tombstone)
+	return c.Cause == tombstone.CauseSignal && !bare
 }
 
 func (c Crash) rows(s Style) []row {
@@ -142,16 +146,16 @@ func (c Crash) fixText() string {
 
 // Sentence returns the report as one line for a log, without the prefix.
 func (c Crash) Sentence() string {
-	text := plaintext.Head(Safe(c.Command), 120) + " "
+	text := plaintext.Head(Safe(c.Command), 120)
 	switch {
 	case c.Cause == tombstone.CauseStart:
 		text = Safe(c.Message)
 	case ownWords(c.Tombstone):
-		text += Safe(c.Message)
+		text = Safe(c.Message) + ": " + text
 	case c.saysMore():
-		text += Safe(ending(c.Tombstone)) + ": " + Safe(c.Headline())
+		text += " " + Safe(ending(c.Tombstone)) + ": " + Safe(c.Headline())
 	default:
-		text += Safe(ending(c.Tombstone))
+		text += " " + Safe(ending(c.Tombstone))
 	}
 	if c.Location != "" {
 		text += " at " + Safe(relative(c.Location, c.Dir))

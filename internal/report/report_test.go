@@ -99,6 +99,18 @@ func TestFindings(t *testing.T) {
 	}
 }
 
+func TestADeathWithNoErrorInTheOutputIsExplainedOnce(t *testing.T) {
+	for want, ts := range map[string]tombstone.Tombstone{
+		"was killed by SIGSEGV after 0ms; segmentation fault": {Cause: tombstone.CauseSignal, Signal: "SIGSEGV", Message: "killed by SIGSEGV (segmentation fault)"},
+		"was killed by SIGKILL after 0ms":                     {Cause: tombstone.CauseSignal, Signal: "SIGKILL", Message: "killed by SIGKILL"},
+		" after 0ms: access violation":                        {Cause: tombstone.CauseExit, ExitCode: -0x3ffffffb, Message: "access violation"},
+	} {
+		if got := (Crash{Tombstone: &ts}).Sentence(); !strings.HasSuffix(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestKnownFix(t *testing.T) {
 	c := sample()
 	c.Fix, c.FixPath = "Install it:\n\n```sh\nnpm ci\n```", "lessons/drafts/a.md"

@@ -39,13 +39,23 @@ func ending(t *tombstone.Tombstone) string {
 	return "exited with status " + strconv.Itoa(t.ExitCode) + after
 }
 
+// signalOnly reports whether the message just names the signal, as in "killed by
+// SIGSEGV (segmentation fault)", and returns what it says the signal means.
+func signalOnly(t *tombstone.Tombstone) (meaning string, ok bool) {
+	rest, ok := strings.CutPrefix(t.Message, "killed by "+string(t.Signal))
+	return strings.Trim(rest, " ()"), ok && t.Cause == tombstone.CauseSignal
+}
+
 // findings returns what the wrapper saw that the command's output does not say.
 func findings(t *tombstone.Tombstone) []Fact {
+	var found []Fact
+	if meaning, ok := signalOnly(t); ok && meaning != "" {
+		found = append(found, Fact{"signal", meaning})
+	}
 	r := t.Resources
 	if r == nil {
-		return nil
+		return found
 	}
-	var found []Fact
 	for _, p := range r.Processes {
 		if p.Hung {
 			found = append(found, Fact{"hung", fmt.Sprintf("pid %d was %s: %s", p.PID, activity(p), p.Command)})
