@@ -36,7 +36,7 @@ func newApp(args []string) *cli.App {
 		Flags:       wrapFlags(),
 		Action:      wrap,
 	}
-	subcommands := []*cli.Command{}
+	subcommands := []*cli.Command{listCommand(), showCommand(), pruneCommand()}
 	startsWithOne := len(args) > 1 && slices.ContainsFunc(subcommands, func(c *cli.Command) bool { return c.Name == args[1] })
 	if startsWithOne || !slices.Contains(args, "--") {
 		app.Commands = subcommands
