@@ -140,7 +140,7 @@ func causeOf(exit job.Exit, resources *tombstone.Resources) (cause tombstone.Cau
 	case exit.Signal != 0:
 		return tombstone.CauseSignal, ""
 	default:
-		return tombstone.CauseExit, ""
+		return tombstone.CauseExit, exit.Summary
 	}
 }
 

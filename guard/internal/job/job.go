@@ -56,10 +56,16 @@ type Exit struct {
 	CoreDumped   bool
 	User, System time.Duration
 	MaxRSS       int64 // bytes
+	// Summary explains a status that is more than a number: on Windows, an exception.
+	Summary string
+	// Interrupted says that the status is the one by which Windows means Ctrl-C.
+	Interrupted bool
 }
 
 // Answers reports whether the command died of sig, or exited as a shell says so.
-func (e Exit) Answers(sig syscall.Signal) bool { return e.Code == signalBase+int(sig) }
+func (e Exit) Answers(sig syscall.Signal) bool {
+	return e.Code == signalBase+int(sig) || e.Interrupted && sig == syscall.SIGINT
+}
 
 // Output is what became of the command's output.
 type Output struct {

@@ -1,0 +1,136 @@
+package job
+
+import (
+	"errors"
+	"io"
+	"os"
+	"sync/atomic"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/sys/windows"
+)
+
+const (
+	// pipeSize is also the size of one read, which then ends where one of the command's writes ended.
+	pipeSize = 256 << 10
+	// cancelEvery repeats the cancelling of a read, which misses one that has not quite begun.
+	cancelEvery = time.Millisecond
+	// stuckLimit is how long an impatient wrapper waits for a reader that takes nothing.
+	stuckLimit = 500 * time.Millisecond
+)
+
+// errHeld ends a relay whose pipe a background process still has open.
+var errHeld = errors.New("the pipe is still held")
+
+// relay copies a pipe to where the command's output was meant to go.
+type relay struct {
+	source, destination *os.File
+	recorder            io.Writer
+	toConsole           bool
+
+	finishing, busy atomic.Bool
+	copied          atomic.Uint64
+
+	done    chan struct{}
+	err     error // valid after done, as is midLine
+	midLine bool
+}
+
+func newRelay(source, destination *os.File, recorder io.Writer) *relay {
+	return &relay{
+		source: source, destination: destination, recorder: recorder,
+		toConsole: isConsole(destination), done: make(chan struct{}),
+	}
+}
+
+// run closes the pipe after a failed write, so that the command meets a failure too.
+func (r *relay) run() {
+	defer close(r.done)
+	if r.err = r.copy(); !errors.Is(r.err, errHeld) {
+		r.source.Close()
+	}
+}
+
+func (r *relay) copy() error {
+	pipe, buffer := windows.Handle(r.source.Fd()), make([]byte, pipeSize)
+	for !r.finishing.Load() {
+		if _, open, err := r.move(pipe, buffer); !open {
+			return err
+		}
+	}
+	// Only what is there now is copied: a background process could keep the pipe full for ever.
+	for left, _ := unread(pipe); left > 0; {
+		n, open, err := r.move(pipe, buffer[:min(left, pipeSize)])
+		if !open {
+			return err
+		}
+		left -= n
+	}
+	if _, err := unread(pipe); err != nil {
+		return nil
+	}
+	return errHeld
+}
+
+// move copies what one read gives. It does not use the os package, which takes
+// a cancelled read, or a write of nothing, for the end of the stream.
+func (r *relay) move(pipe windows.Handle, buffer []byte) (n uint32, open bool, err error) {
+	if err := windows.ReadFile(pipe, buffer, &n, nil); n == 0 {
+		return 0, err == nil || errors.Is(err, windows.ERROR_OPERATION_ABORTED), nil
+	}
+	r.busy.Store(true)
+	defer r.busy.Store(false)
+	data := buffer[:n]
+	_, _ = r.recorder.Write(data)
+	r.midLine = data[n-1] != '\n'
+	r.copied.Add(uint64(n))
+	if r.toConsole && !mayBeUTF8(data) {
+		// The os package would show it as UTF-8; this way the console reads it in its code page.
+		_, err = windows.Write(windows.Handle(r.destination.Fd()), data)
+	} else {
+		_, err = r.destination.Write(data)
+	}
+	return n, err == nil, err
+}
+
+// mayBeUTF8 allows for a character cut at either end.
+func mayBeUTF8(piece []byte) bool {
+	for cut := 1; cut < utf8.UTFMax && len(piece) > 0 && !utf8.RuneStart(piece[0]); cut++ {
+		piece = piece[1:]
+	}
+	for len(piece) > 0 && utf8.FullRune(piece) {
+		r, size := utf8.DecodeRune(piece)
+		if r == utf8.RuneError && size == 1 {
+			return false
+		}
+		piece = piece[size:]
+	}
+	return true
+}
+
+// finish waits for the relay to copy what the command wrote, and reports whether
+// it did. A bare command would have waited for its reader in the same way, but
+// not once it was told to stop.
+func (r *relay) finish(host *Host, impatient bool) bool {
+	r.finishing.Store(true)
+	ticker := time.NewTicker(cancelEvery)
+	defer ticker.Stop()
+	for copied, moved := r.copied.Load(), time.Now(); ; {
+		if raw, err := r.source.SyscallConn(); err == nil {
+			_ = raw.Control(func(pipe uintptr) { _ = windows.CancelIoEx(windows.Handle(pipe), nil) })
+		}
+		impatient = host.Await(r.done, ticker.C) || impatient
+		select {
+		case <-r.done:
+			return true
+		default:
+		}
+		if now := r.copied.Load(); now != copied {
+			copied, moved = now, time.Now()
+		}
+		if impatient && time.Since(moved) > stuckLimit {
+			return false
+		}
+	}
+}
