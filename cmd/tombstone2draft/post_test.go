@@ -3,6 +3,7 @@
 package main
 
 import (
+	"encoding/hex"
 	"fmt"
 	"os"
 	"strings"
@@ -76,6 +77,27 @@ func TestKilledAtAnyPointBesideARival(t *testing.T) {
 				t.Errorf("%d issues", issues)
 			}
 		})
+	}
+}
+
+func TestTheGateStopsWhatOurOwnRulesMiss(t *testing.T) {
+	s := newSandbox(t)
+	server := s.server()
+	// Only the gate decodes hexadecimal.
+	hidden := hex.EncodeToString([]byte("ghp" + "_x7Qm2LpZ9vKd4RtY8bNc" + "3WfH6jSa1GeU5oXi"))
+	for field, args := range map[string][]string{
+		"error":   {"--post", strings.Replace(crashLine(1, 1), "boom", "cannot use "+hidden, 1)},
+		"problem": {"ask", "what is", hidden},
+		"query":   {"search", "--remote", hidden},
+		"intent":  {"preflight", "deploy", hidden},
+	} {
+		if output := s.start(append(args, "--endpoint", server.URL)...).finish(1); !strings.Contains(output, `the field "`+field+`"`) {
+			t.Errorf("%s is not named in:\n%s", field, output)
+		}
+	}
+	s.expect(1, 1)
+	if _, err := os.Stat(s.path("store/outbox")); err == nil || len(server.Calls("")) != 0 {
+		t.Errorf("something was stored, or sent: %v", server.Calls(""))
 	}
 }
 

@@ -33,7 +33,7 @@ func searchCommand() *cli.Command {
 			&cli.StringFlag{Name: "domain", Usage: "only lessons of this `DOMAIN`"},
 			&cli.IntFlag{Name: "top", Value: 10, Usage: "show at most `N` results"},
 			&cli.BoolFlag{Name: "titles", Usage: "one line for each result, unfinished drafts included"},
-			&cli.StringFlag{Name: "detail", Value: "compact", Usage: "`LEVEL` compact, summary (with the solution) or full"},
+			&cli.StringFlag{Name: "detail", Value: "compact", Usage: "the `LEVEL` of detail: compact, summary (with the solution) or full"},
 			&cli.BoolFlag{Name: "remote", Usage: "ask the MisakaNet server instead"},
 		),
 		Action: search,

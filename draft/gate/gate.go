@@ -43,7 +43,7 @@ var scanner = sync.OnceValues(func() (*detect.Detector, error) {
 
 // ourMarks are the marks of our own redaction, which in a password's place
 // could be taken for one.
-var ourMarks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[REDACTED(?::[a-z_-]{1,24})?\]`) })
+var ourMarks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[REDACTED(?::[a-z0-9_-]{1,24})?\]`) })
 
 // Check scans each text field of arguments, a struct or a map as it is sent in
 // JSON. It returns a [*Finding] for the first that seems to hold a secret.

@@ -33,7 +33,7 @@ const (
 // learned before the next begins.
 func (r *Remote) deliver(ctx context.Context, id string, despiteDoubt bool) (Result, error) {
 	r.tried[id] = true
-	if r.outage != nil && r.now().Before(r.outage.until.Add(outageTime)) {
+	if r.inOutage() {
 		return r.postpone(id, r.outage)
 	}
 	ctx, cancel := context.WithTimeout(ctx, Patience)
@@ -72,6 +72,10 @@ func (r *Remote) deliver(ctx context.Context, id string, despiteDoubt bool) (Res
 	}
 	r.failures = 0
 	return Result{Entry: entry}, r.note(entry)
+}
+
+func (r *Remote) inOutage() bool {
+	return r.outage != nil && r.now().Before(r.outage.until.Add(outageTime))
 }
 
 // consultDrafts finds a receipt that came with a colleague's copy of the draft

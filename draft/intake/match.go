@@ -81,7 +81,7 @@ func Matches(errorLine string, hit mcp.Hit) bool {
 func tellingWords(text string) []string {
 	var words []string
 	for word := range lessons.Words(text) {
-		const inAnyCrash = " error fatal failed exception uncaught core dumped "
+		const inAnyCrash = " error fatal failed exception uncaught killed segmentation fault core dumped "
 		if word := string(word); !lessons.IsFiller(word) && !strings.Contains(inAnyCrash, " "+word+" ") {
 			words = append(words, word)
 		}

@@ -31,6 +31,7 @@ func TestMatches(t *testing.T) {
 		{"No matching distribution found for celery", "No matching distribution found for flask", false},
 		{"shop killed by SIGSEGV (segmentation fault)", "python killed by SIGSEGV (segmentation fault)", false},
 		{`NumberFormatException: For input string: "n/a"`, `NumberFormatException: For input string: "http"`, false},
+		{"killed by SIGKILL", "A build is killed by SIGKILL", false},
 		{"error: failed", "error: failed", false},
 		{"", "anything", false},
 	} {

@@ -96,16 +96,17 @@ func (r *Remote) note(entry outbox.Entry) error {
 		return nil
 	}
 	text := r.noteText(entry)
+	// A draft that cannot take the note is reported once, and tried again when it is next posted.
+	var failures []error
 	for _, path := range entry.Drafts {
-		err := queue.Open(filepath.Dir(path)).Annotate(path, r.noteKey(entry.ID), text)
-		if err != nil && !isGone(path) {
-			return err
+		if err := queue.Open(filepath.Dir(path)).Annotate(path, r.noteKey(entry.ID), text); err != nil && !isGone(path) {
+			failures = append(failures, err)
 		}
 	}
 	_, err := r.box.Update(entry.ID, func(e *outbox.Entry) {
 		e.NoteDue = r.noteText(*e) != text || !slices.Equal(e.Drafts, entry.Drafts)
 	})
-	return err
+	return errors.Join(append(failures, err)...)
 }
 
 // noteText quotes all that came from the server, and scrubs it as the rest of

@@ -19,7 +19,7 @@ import (
 
 // Patience is how long one read, or all the steps of one delivery, may take.
 // The first to run out of it ends the run's use of the network.
-const Patience = 11 * time.Second
+const Patience = 10 * time.Second
 
 // Remote is a server as this machine deals with it. It is for one goroutine,
 // but any number of processes may have one for the same server.

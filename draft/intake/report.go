@@ -138,7 +138,7 @@ func details(t *tombstone.Tombstone, scrub *draft.Scrubber) string {
 	}
 	add("Runtime:", t.Runtime)
 	if t.ElapsedS > 0 {
-		facts = append(facts, fmt.Sprintf("- Ran for %.2f s", t.ElapsedS))
+		facts = append(facts, fmt.Sprintf("- Ran for %.3f s", t.ElapsedS))
 	}
 	if t.PeakRSSMB > 0 {
 		facts = append(facts, fmt.Sprintf("- Peak memory: %.0f MB", t.PeakRSSMB))

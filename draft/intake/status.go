@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/fatal-guard/fatal-guard/draft"
+	"github.com/fatal-guard/fatal-guard/draft/internal/textfile"
 	"github.com/fatal-guard/fatal-guard/draft/mcp"
 	"github.com/fatal-guard/fatal-guard/draft/outbox"
 )
@@ -113,7 +114,7 @@ func (r *Remote) adoptAll(dir string) error {
 
 // ReadDraft reads the draft at path.
 func ReadDraft(path string) (*draft.Draft, error) {
-	data, err := os.ReadFile(path)
+	data, err := textfile.Read(path)
 	if err != nil {
 		return nil, err
 	}

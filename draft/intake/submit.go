@@ -38,6 +38,9 @@ func (r *Remote) Submit(ctx context.Context, s Submission) (Result, error) {
 	entry, err := r.box.Update(s.id, func(e *outbox.Entry) {
 		s.enter(e, gated, r.now())
 		r.attach(e, s.Draft)
+		if r.inOutage() && e.State == outbox.Waiting { // which spares each of many bugs a second write
+			e.Reason, e.RetryAt = r.outage.Error(), r.outage.until
+		}
 	})
 	if err != nil {
 		return Result{}, err

@@ -3,18 +3,12 @@ package lessons
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/fatal-guard/fatal-guard/draft"
+	"github.com/fatal-guard/fatal-guard/draft/internal/textfile"
 )
-
-const maxLessonBytes = 4 << 20
 
 // lesson is a file of any age and make: front matter may be JSON or YAML,
 // fenced or bare, in several blocks or missing.
@@ -26,19 +20,7 @@ type lesson struct {
 }
 
 func readLesson(path string) (lesson, error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return lesson{}, err
-	case !info.Mode().IsRegular():
-		return lesson{}, fmt.Errorf("%s is not a regular file", path)
-	case info.Size() > maxLessonBytes:
-		return lesson{}, fmt.Errorf("%s is larger than 4 MB", path)
-	}
-	data, err := os.ReadFile(path)
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	}
+	data, err := textfile.Read(path)
 	if err != nil {
 		return lesson{}, err
 	}

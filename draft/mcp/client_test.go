@@ -263,6 +263,9 @@ func TestPreredactLeavesTheServerNothingToChange(t *testing.T) {
 			t.Fatalf("%q became %q, and at the server %q", text.String(), ours, mcptest.Redact(ours))
 		}
 	}
+	if got := mcp.Preredact("token: hunter2 Bearer hunter2"); strings.Contains(got, "hunter2") {
+		t.Errorf("%q hides from the server a value that it would have redacted", got)
+	}
 	const plain = "cannot open src/app.js: see https://example.org/a/b, exit code 1"
 	if got := mcp.Preredact(plain); got != plain {
 		t.Errorf("harmless text became %q", got)

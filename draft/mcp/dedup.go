@@ -33,19 +33,19 @@ type rewrite struct {
 var serverRedactions = sync.OnceValue(func() []rewrite {
 	return []rewrite{
 		{regexp.MustCompile(`://[^:]+:[^@]+@`), "://"},
-		{regexp.MustCompile(`(?:gh[pousr]_|github_pat_|xox[abprs]-|[aprs]k[_-])[[:alnum:]]{10,}|A[KBS]IA[A-Z0-9]{16}|ACCA[A-Z0-9]{16}`), "<omitted>"},
-		{regexp.MustCompile(`(?i)(bearer|authorization)\s+([\w.~+/-])`), "$1 …$2"},
-		{regexp.MustCompile(`(?i)(passw(?:or)?d|secret|token|api[_-]?key|database[_-]?url)\s*[:=]+\s*`), "$1 "},
-		{regexp.MustCompile(`\b\d(?:[ -]*\d){12,}\b`), "<number>"},
-		{regexp.MustCompile(`[\w.%+-]+@[\w-]+(?:\.[\w-]+)*\.[[:alpha:]]{2,}`), "<email>"},
-		{regexp.MustCompile(`\b(?:10|127|169\.254|172|192\.168)(?:\.\d{1,3}){2,3}\b`), "<address>"},
+		{regexp.MustCompile(`(?:gh[pousr]_|github_pat_|xox[abprs]-|[aprs]k[_-])[[:alnum:]]{10,}|A[KBS]IA[A-Z0-9]{16}|ACCA[A-Z0-9]{16}`), "[omitted]"},
+		{regexp.MustCompile(`(?i)(bearer|authorization)\s+[\w.~+/-]+=*`), "$1 [omitted]"},
+		{regexp.MustCompile(`(?i)(passw(?:or)?d|secret|token|api[_-]?key|database[_-]?url)\s*[:=]\s*[^\s\x60]*`), "$1 [omitted]"},
+		{regexp.MustCompile(`\b\d(?:[ -]*\d){12,}\b`), "[number]"},
+		{regexp.MustCompile(`[\w.%+-]+@[\w-]+(?:\.[\w-]+)*\.[[:alpha:]]{2,}`), "[email]"},
+		{regexp.MustCompile(`\b(?:10|127|169\.254|172|192\.168)(?:\.\d{1,3}){2,3}\b`), "[address]"},
 		// Of an absolute path only the last name stays.
 		{regexp.MustCompile(`(^|[\s'"\x60(=\[])(?:file://|~)?/+(?:[^\s'"\x60/]+/+)*([^\s'"\x60/])`), "$1…$2"},
 		{regexp.MustCompile(`\b[A-Za-z]:[\\/]+(?:[^\s'"\x60/\\]+[\\/]+)*`), "…"},
 	}
 })
 
-// Preredact rewrites what the server would redact in a problem, such as a long
+// Preredact takes out what the server would redact in a problem, such as a long
 // number or an absolute path, so that the server stores the very text that we
 // hashed. It is no guard for secrets: text must be scrubbed first.
 func Preredact(problem string) string {

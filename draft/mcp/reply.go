@@ -47,7 +47,7 @@ func readError(err error) error {
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return unexpected("it is larger than 4 MB")
 	}
-	return transportError(Interrupted, "the reply was cut short", err)
+	return transportError(Interrupted, "no whole answer from the server", err)
 }
 
 // isAnswer tells our answer from notifications and foreign JSON. The server

@@ -179,12 +179,13 @@ func (s *Server) write(w http.ResponseWriter, r *http.Request, reply response, f
 		}
 		panic(http.ErrAbortHandler)
 	default:
-		if reply.message == nil {
+		switch {
+		case reply.message == nil:
 			w.WriteHeader(reply.status)
-		} else if stream {
+		case stream:
 			data, _ := json.Marshal(reply.message)
 			startStream(w, preamble+"event: message\ndata: "+string(data)+"\n\n")
-		} else {
+		default:
 			writeJSON(w, reply)
 		}
 	}
