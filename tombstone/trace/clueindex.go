@@ -23,29 +23,33 @@ const maxLatest = 3
 // latestKept returns how many of the latest pages are kept for the nth tier.
 func latestKept(n int) int { return [tierCount]int{1, maxLatest, 2}[n] }
 
-// The search looks at one four-byte gram in every four bytes. Wherever a clue
-// of seven bytes falls, one of its first four grams is looked at.
+// The search looks at one four-byte gram in every four bytes. Each clue is known
+// by a key, seven of its bytes: wherever those fall, one of their four grams is
+// looked at. Only then are the keys that could hold that gram looked up.
 const (
 	gramSize    = 4
 	minKeptClue = 2*gramSize - 1
-	slotBits    = 14
+	slotBits    = 15
 )
 
 // A clueIndex finds any of the formats' kept clues in one pass.
 type clueIndex struct {
-	tiers [1 << slotBits]tier   // of the grams that hash to each slot
-	last  [1 << slotBits]uint16 // the newest of those grams, counting from 1
-	grams []gram
+	grams [1 << slotBits]tier // of the clues with a gram that hashes to each slot
+	keys  [1 << slotBits]tier // the same for keys
+	clues map[uint64][]keyedClue
 }
 
-// A gram is four bytes of a clue.
-type gram struct {
+type keyedClue struct {
 	clue
-	offset   int
-	previous uint16 // in the same slot
+	keyAt int
 }
 
-func slotOf(fourBytes uint32) uint32 { return fourBytes * 0x9E3779B1 >> (32 - slotBits) }
+func gramSlot(b []byte) uint32 { return binary.LittleEndian.Uint32(b) * 0x9E3779B1 >> (32 - slotBits) }
+
+// keyOf returns the first seven of eight bytes.
+func keyOf(b []byte) uint64 { return binary.LittleEndian.Uint64(b) << 8 }
+
+func keySlot(key uint64) uint64 { return key * 0x9E3779B97F4A7C15 >> (64 - slotBits) }
 
 var (
 	keptCluesOnce  sync.Once
@@ -55,40 +59,67 @@ var (
 // keptClues builds the index when some output first outgrows a tail.
 func keptClues() *clueIndex {
 	keptCluesOnce.Do(func() {
-		x := new(clueIndex)
+		keptCluesIndex = &clueIndex{clues: map[uint64][]keyedClue{}}
 		for _, f := range formats {
 			for _, c := range f.clues() {
-				for offset := 0; c.keep != 0 && offset < gramSize; offset++ {
-					slot := slotOf(binary.LittleEndian.Uint32([]byte(c.text[offset:])))
-					x.grams = append(x.grams, gram{c, offset, x.last[slot]})
-					x.last[slot] = uint16(len(x.grams))
-					x.tiers[slot] |= c.keep
+				if c.keep != 0 {
+					keptCluesIndex.add(c)
 				}
 			}
 		}
-		keptCluesIndex = x
 	})
 	return keptCluesIndex
 }
 
+func (x *clueIndex) add(c clue) {
+	at := 0
+	for i := range len(c.text) - minKeptClue + 1 {
+		if rarity(c.text[i:i+minKeptClue]) >= rarity(c.text[at:at+minKeptClue]) {
+			at = i
+		}
+	}
+	text := []byte(c.text[at:] + " ")
+	for offset := range gramSize {
+		x.grams[gramSlot(text[offset:])] |= c.keep
+	}
+	key := keyOf(text)
+	x.keys[keySlot(key)] |= c.keep
+	x.clues[key] = append(x.clues[key], keyedClue{c, at})
+}
+
+// rarity guesses how unlike everyday output a key is.
+func rarity(key string) int {
+	if containsAny(key, "erro", "rror", "ror:", "    ") {
+		return -1
+	}
+	unusual := 0
+	for i := range len(key) {
+		if !isLower(key[i]) && key[i] != ' ' {
+			unusual++
+		}
+	}
+	return unusual
+}
+
+// step is how many bytes the search takes at a time.
+const step = 4 * gramSize
+
 // tiersIn returns which of the wanted tiers have a clue in buf[from:to].
 func (x *clueIndex) tiersIn(buf []byte, from, to int, wanted tier) (found tier) {
-	const stride = 4 * gramSize
-	to = min(to+gramSize, len(buf))
-	for at := from; at < to && wanted != 0; at += stride {
-		at += x.skip(buf[at:to], wanted)
-		for i := at; i < at+stride && i+gramSize <= len(buf); i += gramSize {
-			slot := slotOf(binary.LittleEndian.Uint32(buf[i:]))
-			if x.tiers[slot]&wanted == 0 {
+	to = min(to, len(buf)-window)
+	for at := from; wanted != 0; at += step {
+		if at = x.candidate(buf, at, to, wanted); at >= to {
+			break
+		}
+		for i := at; i < at+step; i++ {
+			key := keyOf(buf[i:])
+			if x.keys[keySlot(key)]&wanted == 0 {
 				continue
 			}
-			for n := x.last[slot]; n != 0; n = x.grams[n-1].previous {
-				g := &x.grams[n-1]
-				start := i - g.offset
-				if end := start + len(g.text); start >= 0 && end <= len(buf) &&
-					buf[end-1] == g.text[len(g.text)-1] && string(buf[start:end]) == g.text {
-					found |= g.keep & wanted
-					wanted &^= g.keep
+			for _, c := range x.clues[key] {
+				if start := i - c.keyAt; start >= 0 && start+len(c.text) <= len(buf) && string(buf[start:start+len(c.text)]) == c.text {
+					found |= c.keep & wanted
+					wanted &^= c.keep
 				}
 			}
 		}
@@ -96,14 +127,23 @@ func (x *clueIndex) tiersIn(buf []byte, from, to int, wanted tier) (found tier) 
 	return found
 }
 
-// skip returns how many bytes, in steps of four grams, hold no wanted gram.
-// Nearly all of a Recorder's time is spent here.
-func (x *clueIndex) skip(b []byte, wanted tier) int {
-	tiers, at := &x.tiers, 0
-	for ; at <= len(b)-16; at += 16 {
-		step := b[at : at+16 : at+16]
-		if (tiers[slotOf(binary.LittleEndian.Uint32(step))]|tiers[slotOf(binary.LittleEndian.Uint32(step[4:]))]|
-			tiers[slotOf(binary.LittleEndian.Uint32(step[8:]))]|tiers[slotOf(binary.LittleEndian.Uint32(step[12:]))])&wanted != 0 {
+// window is how many bytes the keys that start within one step cover.
+const window = step + 8
+
+// candidate returns the first step from at on in which a wanted key may start,
+// or a place at or past to. Nearly all of a Recorder's time is spent here.
+func (x *clueIndex) candidate(buf []byte, at, to int, wanted tier) int {
+	grams, keys := &x.grams, &x.keys
+	for ; at < to; at += step {
+		w := (*[window]byte)(buf[at:])
+		if (grams[gramSlot(w[3:])]|grams[gramSlot(w[7:])]|grams[gramSlot(w[11:])]|grams[gramSlot(w[15:])])&wanted == 0 {
+			continue
+		}
+		var hits tier
+		for i := 0; i < step; i += gramSize {
+			hits |= keys[keySlot(keyOf(w[i:]))] | keys[keySlot(keyOf(w[i+1:]))] | keys[keySlot(keyOf(w[i+2:]))] | keys[keySlot(keyOf(w[i+3:]))]
+		}
+		if hits&wanted != 0 {
 			break
 		}
 	}

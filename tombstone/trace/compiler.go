@@ -17,7 +17,7 @@ func init() { register(compiler{}) }
 func (compiler) clues() []clue {
 	return []clue{
 		{": error", tierLine}, {": fatal error: ", tierFatal}, {" - error ", 0}, {"error TS", tierFatal}, {".go:", 0}, {":[", 0}, {"e: ", 0},
-		{": warning: ", 0},
+		{": warning: ", 0}, {": undefined: ", tierFatal},
 	}
 }
 

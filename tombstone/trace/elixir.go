@@ -11,7 +11,7 @@ type elixir struct{}
 func init() { register(elixir{}) }
 
 func (elixir) clues() []clue {
-	return []clue{{"** (", 0}, {"** (EXIT", tierFatal}, {"Error) ", tierTrace}, {") test ", 0}, {") doctest ", 0}, {"└─ ", 0}}
+	return []clue{{"** (", 0}, {"** (EXIT", tierFatal}, {"Error) ", tierTrace}, {") test ", tierFatal}, {") doctest ", 0}, {"└─ ", 0}}
 }
 
 func (elixir) read(o *output, i int) *report {

@@ -23,10 +23,10 @@ func (o *output) errorLines(reports []*report) []*report {
 		if o.lines[i] == "" || claimed[i] {
 			continue
 		}
-		r := o.errorLine(i)
 		const nearEnd, wordyReach = 3, 30
 		fromEnd++
-		if r == nil || r.rank == rankPlain && fromEnd > nearEnd || r.rank == rankWordy && fromEnd > wordyReach {
+		r := o.errorLine(i, fromEnd <= wordyReach)
+		if r == nil || r.rank == rankPlain && fromEnd > nearEnd {
 			continue
 		}
 		// On stdout, "error: ..." is a report only as the program's last words.
@@ -40,18 +40,16 @@ func (o *output) errorLines(reports []*report) []*report {
 	return found
 }
 
-// errorLine ranks one line, or returns nil if it is plainly no error.
-func (o *output) errorLine(i int) *report {
+// errorLine ranks one line, or returns nil if it is plainly no error. Unless it is
+// recent, it must be marked as one.
+func (o *output) errorLine(i int, recent bool) *report {
 	line := o.trimmed(i)
-	if isChatter(line) {
-		return nil
-	}
 	level, text := logLevel(line)
-	if level == levelInfo || level == levelWarning {
-		return nil
-	}
 	if level == levelNone {
 		text = withoutTime(line)
+	}
+	if level == levelInfo || level == levelWarning || level == levelNone && !recent && !strings.Contains(text, ": ") || isChatter(line) {
+		return nil
 	}
 	r := &report{message: text, rank: rankPlain, casual: true}
 	lower := strings.ToLower(clip(text, 400))
@@ -60,13 +58,15 @@ func (o *output) errorLine(i int) *report {
 	case level == levelNone && isErrorName(name) && message != "":
 		r.name, r.message, r.rank, r.final = name, message, rankLine, true
 	case level != levelNone:
-		logged := isDigit(o.raw[i][0]) || line[0] == '[' || !strings.Contains(line, ": "+text)
+		logged := isDigit(line[0]) || line[0] == '[' || !strings.Contains(line, ": "+text)
 		r.rank, r.casual, r.final = rankLine, false, !logged || level == levelFatal
 		if level == levelFatal && logged {
 			r.rank = rankTrace
 		}
-	case hasErrorWord(lower) && namesProgram(text) && indentOf(o.line(i)) == 0:
+	case namesProgram(text) && indentOf(o.line(i)) == 0 && hasErrorWord(lower):
 		r.rank = rankLine
+	case !recent:
+		return nil
 	case hasErrorWord(lower):
 		r.rank = rankWordy
 	case indentOf(o.line(i)) > 0 || !looksLikeComplaint(text):
@@ -114,8 +114,9 @@ func namesProgram(line string) bool {
 }
 
 func hasErrorWord(lower string) bool {
+	lower = " " + strings.ReplaceAll(lower, "(", " ")
 	for _, none := range []string{" 0 errors", " 0 failed", " 0 failures", "no errors", "errors: 0", "failed: 0", "errors=0", "failed=0", "without error"} {
-		lower = strings.ReplaceAll(strings.ReplaceAll(" "+lower, "(", " "), none, "")
+		lower = strings.ReplaceAll(lower, none, "")
 	}
 	return containsAny(lower, " error", " fail", " fatal", "cannot ", "can't ", "can not ", "could not ", "couldn't ", "unable to ",
 		"not found", "no such ", "denied", "refused", "refusing", " invalid", "illegal ", "unknown ", "unrecognized", "unrecognised",
@@ -149,7 +150,7 @@ func looksLikeComplaint(line string) bool {
 	}
 	const progress = " starting stopping running building compiling loading cleaning closing checking waiting connecting" +
 		" downloading installing processing deploying shutdown finished done started stopped closed released removed removing" +
-		" cleaned cleanup loaded listening flushed flushing saved wrote step bye python python3 node sh bash exit test cd echo "
+		" cleaned cleanup loaded listening flushed flushing saved wrote step bye processed completed sent received python python3 node sh bash exit test cd echo "
 	return !inList(strings.TrimRight(words[0], ":,."), progress) && !strings.HasPrefix(words[0], "./") || strings.HasSuffix(words[0], ":")
 }
 
@@ -161,7 +162,7 @@ func init() { register(errorWords{}) }
 func (errorWords) clues() []clue {
 	return []clue{
 		{"error: ", tierLine}, {"Error: ", tierLine}, {"ERROR: ", tierLine}, {" ERROR ", tierLine}, {"[ERROR]", tierLine},
-		{"fatal: ", tierLine}, {"FATAL: ", tierTrace}, {" FATAL ", tierTrace}, {"[FATAL]", tierTrace}, {"CRITICAL", tierTrace},
+		{"error\x1b[0m", tierLine}, {"fatal: ", tierLine}, {"FATAL: ", tierTrace}, {" FATAL ", tierTrace}, {"[FATAL]", tierTrace}, {"CRITICAL", tierTrace},
 	}
 }
 

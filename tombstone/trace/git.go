@@ -23,6 +23,9 @@ func (git) read(o *output, i int) *report {
 		// The next line names the remote, which differs between clones.
 		r.subject = strings.Join(strings.Fields(line[len("! "):]), " ")
 		r.message = "failed to push some refs: " + r.subject
+		if summary := o.next(i, 3, startsWith("error: failed to push")); summary >= 0 {
+			r.end = summary + 1
+		}
 	case hasAnyPrefix(line, "nothing to commit", "Automatic merge failed"):
 		r.rank, r.inSeries = rankWordy, false
 	default:

@@ -34,6 +34,11 @@ func (jsonLog) read(o *output, i int) *report {
 	}
 	var record logRecord
 	record.collect(gjson.Parse(o.raw[i][strings.Index(o.raw[i], `{"`):]), "", 0)
+	return record.report(o, i)
+}
+
+// report ranks the record at line i.
+func (record *logRecord) report(o *output, i int) *report {
 	r := &report{start: i}
 	if record.level == levelInfo || record.level == levelNone && record.stack == "" && record.cause == "" {
 		return r
@@ -82,19 +87,26 @@ func (record *logRecord) collect(object gjson.Result, parent string, depth int) 
 			record.collect(value, name, depth+1)
 		case inList(name, " level severity levelname level_name lvl log.level loglevel @l ") && !isError:
 			record.level = cmp.Or(record.level, jsonLevel(value))
-		case value.Type != gjson.String:
-		case inList(name, " stack stacktrace stack_trace exc_info traceback backtrace error.stack_trace error.stack @x "),
-			inList(name, " exception err error ") && strings.Contains(value.Str, "\n"):
-			record.stack = cmp.Or(record.stack, value.Str)
-		case inList(name, " err error exception panic error.message ") || isError && name == "message":
-			record.cause = cmp.Or(record.cause, value.Str)
-		case name == "error.type" || isError && inList(name, " type name class kind "):
-			record.kind = cmp.Or(record.kind, value.Str)
-		case inList(name, " msg message event @m @mt "):
-			record.message = cmp.Or(record.message, value.Str)
+		case value.Type == gjson.String:
+			record.set(name, value.Str, isError)
 		}
 		return true
 	})
+}
+
+// set takes a field of the record or, if isError, of the error object in it.
+func (record *logRecord) set(name, value string, isError bool) {
+	switch {
+	case inList(name, " stack stacktrace stack_trace exc_info traceback backtrace error.stack_trace error.stack @x "),
+		inList(name, " exception err error ") && strings.Contains(value, "\n"):
+		record.stack = cmp.Or(record.stack, value)
+	case inList(name, " err error exception panic error.message ") || isError && name == "message":
+		record.cause = cmp.Or(record.cause, value)
+	case name == "error.type" || isError && inList(name, " type name class kind "):
+		record.kind = cmp.Or(record.kind, value)
+	case inList(name, " msg message event @m @mt "):
+		record.message = cmp.Or(record.message, value)
+	}
 }
 
 // jsonLevel reads a level's name, or pino's and bunyan's number for it.

@@ -13,7 +13,7 @@ func init() { register(jvm{}) }
 
 func (jvm) clues() []clue {
 	return []clue{
-		{"Exception in thread ", tierFatal}, {"\tat ", 0}, {"  at ", 0}, {"Exception: ", tierTrace}, {"Exception\n", tierTrace},
+		{`Exception in thread "`, tierFatal}, {"\tat ", 0}, {"  at ", 0}, {"Exception: ", tierTrace}, {"Exception\n", tierTrace},
 		{"A fatal error has been detected by the Java", tierFatal}, {"Caused by: java.lang.", 0},
 	}
 }

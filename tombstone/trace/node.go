@@ -41,6 +41,9 @@ func (node) read(o *output, i int) *report {
 		return nil
 	}
 	if !isThrowSite(o.line(at)) {
+		if isNodeFooter(o.line(i)) {
+			return &report{start: i}
+		}
 		return nil
 	}
 	header := o.next(at+3, 4, notBlank)

@@ -19,6 +19,7 @@ func normalize(message, cwd string, symbolic bool) string {
 	for _, quote := range []string{"‘", "’"} { // GNU tools quote by locale
 		message = strings.ReplaceAll(message, quote, "'")
 	}
+	message = strings.ReplaceAll(message, "[::1]", "127.0.0.1")
 	symbolic = symbolic || containsAny(message, "o module named", "annot find module", "annot find package", "cannot load such file",
 		"cannot import name", "is not defined", "ndefined ", "has no attribute", "is not a function", "command not found",
 		"shared libraries", "Can't locate", "unbound variable", "(reading '")
@@ -43,6 +44,9 @@ func normalize(message, cwd string, symbolic bool) string {
 		} else if end == 0 {
 			out, message = append(out, message[0]), message[1:]
 			continue
+		}
+		if strings.Contains(message[:end], "://") { // a query belongs to its address
+			end = len(upTo(message, " ", `"`, "'", ")", ">"))
 		}
 		word := message[:end]
 		if isCode(previous, word) {

@@ -13,7 +13,7 @@ import (
 // go test -json carry lines of output with those lines.
 func unwrapRecords(lines []string) []string {
 	for i, line := range lines {
-		if !hasAnyPrefix(line, `{"log":`, `{"Time":`, `{"Action":`, `{"ImportPath":`) {
+		if line = withoutKnownPrefix(line); !hasAnyPrefix(line, `{"log":`, `{"Time":`, `{"Action":`, `{"ImportPath":`) {
 			continue
 		}
 		if text := gjson.Get(line, "log"); text.Exists() {
@@ -61,7 +61,9 @@ func withoutKnownPrefix(line string) string {
 	if line == "" || line[0] == ' ' || line[0] == '\t' {
 		return line
 	}
-	line = withoutService(line)
+	if line = withoutService(line); line == "" || !isDigit(line[0]) && line[0] != '[' && line[0] != '#' {
+		return line
+	}
 	for _, shape := range []string{
 		"0-0-0T0:0:0.0Z stderr F ", "0-0-0T0:0:0.0Z stdout F ", // Kubernetes
 		"0-0-0T0:0:0.0Z ", "0-0-0T0:0:0Z ", "0-0-0T0:0:0.0+0:0 ", // GitHub Actions, docker logs -t

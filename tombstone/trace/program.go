@@ -34,7 +34,7 @@ func program(argv []string, cwd string) string {
 			wanted = 0
 		case takesValue(family, arg):
 			i++
-		case strings.HasPrefix(arg, "-") || isAssignment(arg):
+		case strings.HasPrefix(arg, "-") || isAssignment(arg) || isNumber(arg):
 		case subcommandOnly && (i > 1 || !consistsOf(arg, "abcdefghijklmnopqrstuvwxyz-")):
 			wanted = 0
 		default:
@@ -89,6 +89,8 @@ func takesValue(family, option string) bool {
 		return isOneOf(option, "-cp", "-classpath", "--class-path", "-p", "--module-path", "--add-opens", "--add-modules")
 	case "sh", "bash", "dash", "zsh":
 		return hasAnyPrefix(option, "-", "+") && !strings.HasPrefix(option, "--") && strings.HasSuffix(option, "o")
+	case "make", "gmake":
+		return isOneOf(option, "-C", "-f")
 	case "php":
 		return option == "-d"
 	case "docker", "podman":

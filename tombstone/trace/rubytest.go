@@ -12,7 +12,7 @@ type rubyTest struct{}
 func init() { register(rubyTest{}) }
 
 func (rubyTest) clues() []clue {
-	return []clue{{"Failure:", 0}, {"Error:", 0}, {"Failure/Error:", tierFatal}}
+	return []clue{{"Failure:", 0}, {"Failure:\n", tierFatal}, {"Error:", 0}, {"Failure/Error:", tierFatal}}
 }
 
 func (rubyTest) read(o *output, i int) *report {

@@ -14,7 +14,7 @@ func init() { register(shell{}) }
 func (shell) clues() []clue {
 	return []clue{
 		{": line ", tierLine}, {"sh: ", 0}, {"sh:", 0}, {"not found", 0}, {"Syntax error: ", 0}, {"parameter not set", 0}, {": cd: ", 0},
-		{"command not found", tierLine}, {"unbound variable", tierFatal},
+		{"command not found", tierLine}, {": not found", tierLine}, {"unbound variable", tierFatal},
 	}
 }
 
