@@ -46,7 +46,7 @@ var scenarios = []scenario{
 	{"grandchild_then_cleanup", `limited $G; guard sh -c 'guest hog; s=$?; sleep 2; exit $s'`, "oom", 137, 64, []verdict{certain}, ""},
 	{"child_killed_and_other_status", `limited $G; guard sh -c 'guest hog; exit 2'`, "exit", 2, 64, []verdict{possibly}, ""},
 	{"limit_on_ancestor", `below $G; guard guest hog`, "oom", 137, 64, []verdict{certain}, "in_container"},
-	{"command_changes_cgroup", `limit $G; guard sh -c ". /library; join $G; exec guest hog"`, "oom", 137, 64, []verdict{certain}, "in_container"},
+	{"command_changes_cgroup", `limit $G; guard sh -c ". /library; join $G; sleep 1; exec guest hog"`, "oom", 137, 64, []verdict{certain}, "in_container"},
 	{"no_limit", `join $G; guard guest hog`, "oom", 137, 0, []verdict{certain}, ""},
 	{"no_limit_in_root_cgroup", `guard guest hog`, "oom", 137, 0, []verdict{certain}, ""},
 	{"plain_kill", `limited $G; bystander 40; kill -9 $pid`, "signal", 137, 64, []verdict{nothing}, ""},

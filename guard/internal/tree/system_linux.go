@@ -99,6 +99,7 @@ func parseStat(text []byte) (m Member, living bool) {
 		return m, false
 	}
 	copy(m.name[:], text[open+1:end])
+	var times [4]time.Duration // user and system, its own and then its children's
 	number := 2
 	for field := range bytes.FieldsSeq(text[end+1:]) {
 		switch number++; number {
@@ -108,15 +109,14 @@ func parseStat(text []byte) (m Member, living bool) {
 			m.PPID = int(procfs.Number(field))
 		case 6:
 			m.session = int(procfs.Number(field))
-		case 14, 15:
-			m.CPU += time.Duration(procfs.Number(field)) * tick
-		case 16, 17:
-			m.ChildCPU += time.Duration(procfs.Number(field)) * tick
+		case 14, 15, 16, 17:
+			times[number-14] = time.Duration(procfs.Number(field)) * tick
 		case 20:
 			m.Threads = int(procfs.Number(field))
 		case 22:
 			m.Start = procfs.Number(field) * int64(tick)
 		case 38:
+			m.CPU, m.ChildCPU, m.SystemCPU = times[0]+times[1], times[2]+times[3], times[1]+times[3]
 			isThread := field[0] == '-' // it has no exit signal
 			// A process whose first thread has ended shows as a zombie.
 			ended := m.State == 'X' || m.State == 'Z' && m.Threads <= 1

@@ -49,11 +49,12 @@ type Member struct {
 	PID, PPID int
 	// Start tells this process from others that have had its pid. It grows with
 	// the time at which the process started.
-	Start    int64
-	State    byte // as ps shows it
-	Threads  int
-	CPU      time.Duration
-	ChildCPU time.Duration // of the children that it has waited for
+	Start     int64
+	State     byte // as ps shows it
+	Threads   int
+	CPU       time.Duration
+	ChildCPU  time.Duration // of the children that it has waited for
+	SystemCPU time.Duration // the part of those two that was spent in the kernel
 
 	session int // 0 when unknown, or led from outside our PID namespace
 	name    [16]byte

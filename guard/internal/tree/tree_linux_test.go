@@ -332,7 +332,7 @@ func TestParseStat(t *testing.T) {
 	}
 	m, living := parseStat(line("a) R 1 (\nb", "S", 2, 17))
 	if !living || m.Name() != "a) R 1 (\nb" || m.State != 'S' || m.PPID != 7 || m.session != 9 || m.Threads != 2 ||
-		m.CPU != 7*tick || m.ChildCPU != 110*tick || m.Start != int64(1234*tick) {
+		m.CPU != 7*tick || m.ChildCPU != 110*tick || m.SystemCPU != 64*tick || m.Start != int64(1234*tick) {
 		t.Errorf("got %+v, %v", m, living)
 	}
 	for name, c := range map[string]struct {

@@ -150,6 +150,11 @@ func TestVerdictFromCounters(t *testing.T) {
 			r.write(systemCounter, r.recorded("after"+systemCounter))
 			return killed(60 * mb)
 		}},
+		{"it grows unseen as a kill is counted in another cgroup", "possibly", func(r *replay) End {
+			r.live(time.Second, shell)
+			r.write(systemCounter, r.recorded("after"+systemCounter))
+			return killed(60 * mb)
+		}},
 		{"exit 1 as a neighbour is killed", "nothing", func(r *replay) End { strangerKilled(20*mb, 0)(r); return End{ExitCode: 1} }},
 		{"its child ends as if in the root cgroup", "certain", func(r *replay) End {
 			r.write("/proc/5001/cgroup", "1:memory:/\n0::/\n")

@@ -18,10 +18,13 @@ const (
 
 // record is what is kept of the snapshots.
 type record struct {
-	series  series
-	peak    int64
-	last    time.Duration
-	largest []reading // of the last snapshot, with the command itself
+	series series
+	peak   int64
+	last   time.Duration
+	// user and system are the CPU time of the last snapshot's processes. The wait
+	// misses those that nobody waited for, as when a timeout kills their parent.
+	user, system time.Duration
+	largest      []reading // of the last snapshot, with the command itself
 	// departed is the largest process that has ended: often the one that crashed.
 	departed    reading
 	outOfFiles  reading
@@ -39,8 +42,10 @@ func (r *record) add(now *snapshot, root int) {
 			r.departed = gone
 		}
 	}
-	r.largest = r.largest[:0]
+	r.largest, r.user, r.system = r.largest[:0], 0, 0
 	for _, p := range now.processes {
+		r.user += max(p.CPU+p.ChildCPU-p.SystemCPU, 0)
+		r.system += p.SystemCPU
 		if atFileLimit(p) {
 			r.outOfFiles, r.filesFullAt = p, now.at
 		}
@@ -103,6 +108,7 @@ func (r reading) describe() tombstone.Process {
 	}
 }
 
+// stateName has no word for Z: in a living process, that is only its first thread.
 func stateName(state byte) string {
 	switch state {
 	case 'R':
@@ -113,8 +119,6 @@ func stateName(state byte) string {
 		return "blocked"
 	case 'T', 't':
 		return "stopped"
-	case 'Z':
-		return "zombie"
 	}
 	return ""
 }

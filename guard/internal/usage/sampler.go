@@ -27,6 +27,7 @@ const (
 type reading struct {
 	tree.Member
 	command   string
+	commandOf string // the process's name when that was read
 	rss       int64
 	peak      int64
 	files     int
@@ -59,6 +60,7 @@ type sampler struct {
 	now, before snapshot
 	index       map[int]int // pid to position in before.processes
 	ctx         context.Context
+	garbage     garbage
 }
 
 func (s *sampler) take(at time.Duration) *snapshot {
@@ -136,6 +138,7 @@ func (s *sampler) measure(m tree.Member, old reading, at time.Duration) reading 
 	r := old
 	r.Member, r.measured = m, at
 	r.times++
+	s.garbage.grow()
 	p := &process.Process{Pid: int32(m.PID)}
 	// A process that is ending has given up its memory and descriptors. What it
 	// had before says more.
@@ -145,7 +148,7 @@ func (s *sampler) measure(m tree.Member, old reading, at time.Duration) reading 
 		measureRest(s.ctx, p, &r)
 	}
 	// Most programs that exec or retitle themselves do so early.
-	if powerOfTwo := r.times&(r.times-1) == 0; powerOfTwo || m.Name() != old.Name() {
+	if powerOfTwo := r.times&(r.times-1) == 0; powerOfTwo || m.Name() != r.commandOf {
 		s.readCommand(&r)
 	}
 	return r
@@ -154,8 +157,8 @@ func (s *sampler) measure(m tree.Member, old reading, at time.Duration) reading 
 func (s *sampler) readCommand(r *reading) {
 	argv, _ := (&process.Process{Pid: int32(r.PID)}).CmdlineSliceWithContext(s.ctx)
 	if command := commandLine(argv); command != "" {
-		r.command = command
-	} else if r.command == "" {
+		r.command, r.commandOf = command, r.Name()
+	} else if r.command == "" { // it is ending, or in the midst of an exec
 		r.command = r.Name()
 	}
 }

@@ -133,12 +133,12 @@ func (w *Watcher) Finish(end End) *tombstone.Resources {
 	elapsed := time.Since(w.started)
 	end.MaxRSS = commandMaxRSS(end.MaxRSS)
 
-	resources := &tombstone.Resources{
-		CPUUserS:   round(end.User.Seconds(), 3),
-		CPUSystemS: round(end.System.Seconds(), 3),
-		CoreDumped: end.CoreDumped,
-	}
+	resources := &tombstone.Resources{CoreDumped: end.CoreDumped}
 	w.mu.Lock()
+	if w.record.user+w.record.system > end.User+end.System {
+		end.User, end.System = w.record.user, w.record.system
+	}
+	resources.CPUUserS, resources.CPUSystemS = round(end.User.Seconds(), 3), round(end.System.Seconds(), 3)
 	resources.PeakRSSMB = megabytes(max(w.record.peak, end.MaxRSS))
 	resources.Samples = w.record.series.samples()
 	resources.Processes = w.hang

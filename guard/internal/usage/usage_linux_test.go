@@ -93,6 +93,11 @@ func eventually(t testing.TB, what string, happened func() bool) {
 
 func (r *run) await(what string, happened func(*record) bool) {
 	r.t.Helper()
+	defer func() {
+		if r.t.Failed() {
+			r.t.Logf("the record: %+v", r.Finish(End{}))
+		}
+	}()
 	eventually(r.t, what, func() bool {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -106,7 +111,7 @@ func TestSamplesTheWholeTree(t *testing.T) {
 	r.await("the tree", func(r *record) bool {
 		return len(r.largest) == 3 && r.largest[1].rss > 100*mb && r.largest[2].command == "sleep 60"
 	})
-	used := r.Finish(End{Signal: syscall.SIGSEGV, CoreDumped: true, User: 1500 * time.Millisecond, System: time.Millisecond})
+	used := r.Finish(End{Signal: syscall.SIGSEGV, CoreDumped: true, User: 1500 * time.Second, System: time.Millisecond})
 	last := used.Samples[len(used.Samples)-1]
 	if last.Processes != 3 || last.RSSMB < 100 || last.Threads < 4 || last.OpenFiles < 9 || used.PeakRSSMB < last.RSSMB {
 		t.Errorf("the last sample is %+v, the peak %v", last, used.PeakRSSMB)
@@ -114,7 +119,7 @@ func TestSamplesTheWholeTree(t *testing.T) {
 	if p := used.Processes[0]; !strings.HasSuffix(p.Command, " play large") || p.PPID != r.root || p.RSSMB < 100 {
 		t.Errorf("the largest process is %+v", p)
 	}
-	if used.CPUUserS != 1.5 || used.CPUSystemS != 0.001 || !used.CoreDumped || used.OOM != nil {
+	if used.CPUUserS != 1500 || used.CPUSystemS != 0.001 || !used.CoreDumped || used.OOM != nil {
 		t.Errorf("got %+v", used)
 	}
 }
@@ -125,6 +130,14 @@ func TestCountsTheCPUOfChildrenTooShortToBeSampled(t *testing.T) {
 		n := len(r.series.recent)
 		return n > 0 && r.largest[0].ChildCPU > 200*time.Millisecond && r.series.recent[n-1].cpu > r.largest[0].ChildCPU*3/4
 	})
+}
+
+func TestCPUTimeIncludesAChildThatNobodyWaitedFor(t *testing.T) {
+	r := start(t, `sh -c 'while :; do :; done'; :`)
+	r.await("the child spin", func(r *record) bool { return len(r.largest) == 2 && r.largest[1].CPU > 100*time.Millisecond })
+	if used := r.Finish(End{Signal: syscall.SIGTERM, KilledByUs: true}); used.CPUUserS+used.CPUSystemS < 0.1 {
+		t.Errorf("got %v s and %v s", used.CPUUserS, used.CPUSystemS)
+	}
 }
 
 func TestInstantCrashHasAValidRecordAndNotOurSize(t *testing.T) {

@@ -37,16 +37,18 @@ func (m *memoryWatch) evidence(e *episode, root int, end End) (evidence string, 
 		// A process that no sample saw is known only by its size, from the wait.
 		mayBeOurs = mayBeOurs || sameSize || !sharesPIDs && v.rss < max(end.MaxRSS, m.largestEver)
 	}
-	if !mayBeOurs || e.groupKnown && e.groupKills == 0 {
+	// Between two samples a process can move to another cgroup and fill it.
+	elsewhere := e.groupKnown && e.groupKills == 0
+	if !mayBeOurs || elsewhere && (e.undated || end.MaxRSS <= 2*m.largestEver) {
 		return "", false
 	}
 
 	// The kernel kills the largest process. If what the tree lost accounts for
 	// most of what is free since, no larger process has died.
 	held := m.held(e, end.MaxRSS)
-	explains := held >= e.room/2 && held >= e.capacity/20 && e.capacity > 0
+	explains := held >= e.room/2 && held >= e.capacity/20 && e.capacity > 0 && !elsewhere
 	where, kills := "on this machine", e.systemKills
-	if e.groupKnown {
+	if e.groupKnown && !elsewhere {
 		where, kills = "in the command's cgroup", e.groupKills
 	}
 	switch {
