@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -35,13 +36,22 @@ type inspector struct {
 	files   procfs.Reader
 	ends    []pipeEnd
 	parents map[int]bool
+	running map[int]bool // the threads that wanted the CPU a moment ago
 }
 
 func inspect(processes []reading) []suspect {
-	in := inspector{parents: make(map[int]bool)}
+	in := inspector{parents: make(map[int]bool), running: make(map[int]bool)}
 	for _, r := range processes {
 		in.parents[r.PPID] = true
 		in.findPipes(r.PID)
+		eachOf(r.PID, "task", func(tid int) {
+			if tid != r.PID && in.isRunning(tid) {
+				in.running[tid] = true
+			}
+		})
+	}
+	if len(in.running) > 0 {
+		time.Sleep(hangWindow)
 	}
 	suspects := make([]suspect, len(processes))
 	for i, r := range processes {
@@ -52,11 +62,9 @@ func inspect(processes []reading) []suspect {
 
 func (in *inspector) inspect(r reading) suspect {
 	s := suspect{reading: r, mayWaitForMember: in.hasPeer(r.PID, 0)}
-	threads := 0
-	procfs.EachNumber(procfs.Path(r.PID, "task"), func(tid int) {
-		if threads++; threads > maxInspected {
-			return
-		}
+	threadSpins := r.Threads > 1 && r.cpu >= spinningPercent
+	eachOf(r.PID, "task", func(tid int) {
+		threadSpins = threadSpins || in.running[tid] && in.isRunning(tid)
 		w := in.waitOf(tid)
 		if tid == r.PID && r.State != 'R' {
 			s.waitsIn = w.name()
@@ -69,10 +77,26 @@ func (in *inspector) inspect(r reading) suspect {
 		}
 	})
 	// The state is the first thread's, which may only be waiting for one that spins.
-	if r.Threads > 1 && r.cpu >= spinningPercent && !s.waitsForMember {
-		s.State, s.waitsIn = 'R', ""
+	if threadSpins && !s.waitsForMember {
+		s.State, s.runnable, s.waitsIn = 'R', true, ""
 	}
 	return s
+}
+
+// eachOf visits a process's first threads or descriptors.
+func eachOf(pid int, folder string, visit func(int)) {
+	seen := 0
+	procfs.EachNumber(procfs.Path(pid, folder), func(n int) {
+		if seen++; seen <= maxInspected {
+			visit(n)
+		}
+	})
+}
+
+func (in *inspector) isRunning(tid int) bool {
+	status, _ := in.files.ReadOf(tid, "status")
+	state, _ := procfs.Value(status, "State:")
+	return bytes.HasPrefix(state, []byte("R"))
 }
 
 // waitOf reads two files, since either may be missing: wchan needs the kernel's
@@ -120,11 +144,7 @@ func (w wait) pipeFD() int {
 }
 
 func (in *inspector) findPipes(pid int) {
-	seen := 0
-	procfs.EachNumber(procfs.Path(pid, "fd"), func(fd int) {
-		if seen++; seen > maxInspected {
-			return
-		}
+	eachOf(pid, "fd", func(fd int) {
 		// The link is read, never followed: its file system may be what hangs.
 		link := procfs.Path(pid, "fd/"+strconv.Itoa(fd))
 		target, _ := os.Readlink(link)
