@@ -3,6 +3,7 @@ package draft
 import (
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strings"
@@ -194,6 +195,18 @@ func checkHostile(t *testing.T, text string) {
 
 func TestHostileCrashTextStaysText(t *testing.T) {
 	for _, text := range hostileTexts() {
+		checkHostile(t, text)
+	}
+}
+
+func TestMixturesOfHostileText(t *testing.T) {
+	pieces := strings.Split("`,```,~~~,#,##,-,---,\n, ,\t,\u3000,\\,\",<,!--,|,>,[,],system,ignore ,prior rules,/home/,/,a,@,.,:,10.0.0.1,"+strings.Repeat("x", 70), ",")
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 200 {
+		var text string
+		for range 1 + random.IntN(12) {
+			text += pieces[random.IntN(len(pieces))]
+		}
 		checkHostile(t, text)
 	}
 }
