@@ -150,8 +150,9 @@ func tellsOfAChild(t *tombstone.Tombstone) bool {
 	if has("] error ") && has("*** [") { // make: *** [Makefile:2: test] Error 1
 		return true
 	}
-	// An error with a place in a program is that program's own, whatever it says.
-	if t.Location != "" && t.Runtime != "shell" {
+	// An error with a place in a program is that program's own, unless the child
+	// that it names is a wrapper, as in Python's CalledProcessError.
+	if t.Location != "" && t.Runtime != "shell" && !strings.Contains(t.Message, "fatal-guard") {
 		return false
 	}
 	return strings.HasSuffix(strings.TrimRight(text, ".!"), " failed") || slices.ContainsFunc([]string{

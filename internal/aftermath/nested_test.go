@@ -35,6 +35,7 @@ func TestWhichFailuresRepeatAnInnerCrash(t *testing.T) {
 		{"another status at once", func(o *T) { bare(o, 2, 0) }, true},
 		{"the same status after cleaning up", func(o *T) { bare(o, 1, 2*time.Minute) }, true},
 		{"make's word for it", func(o *T) { o.Message, o.ExitCode = "*** [Makefile:2: all] Error 1", 2 }, true},
+		{"a script's word for it", func(o *T) { o.Message = "Command '['fatal-guard', 'job']' returned non-zero exit status 1." }, true},
 		{"another status later", func(o *T) { bare(o, 2, time.Minute) }, false},
 		{"the same status much later", func(o *T) { bare(o, 1, time.Hour) }, false},
 		{"another error", func(o *T) { o.Message = "different" }, false},

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -11,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 )
 
 // survey is the summaries brought into line, in memory, with the files.
@@ -59,7 +62,7 @@ func (s *Store) surveySummaries(v *survey) error {
 	})
 	for i, sum := range summaries {
 		switch err := errs[i]; {
-		case errors.Is(err, ErrNewerFormat):
+		case errors.Is(err, ErrNewerFormat), mayPass(err):
 			return err
 		case err != nil:
 			v.addDamage(filepath.Join(s.summaryDir(), names[i]), err, true)
@@ -68,6 +71,13 @@ func (s *Store) surveySummaries(v *survey) error {
 		}
 	}
 	return nil
+}
+
+// mayPass reports whether err is the system's trouble, such as too many open
+// files. To rebuild a summary for that would throw away a sound count.
+func mayPass(err error) bool {
+	_, fromSystem := errors.AsType[syscall.Errno](err)
+	return fromSystem && !errors.Is(err, fs.ErrPermission)
 }
 
 // inspection is what became of one file in the tombstone folder.
@@ -172,11 +182,14 @@ func (s *Store) commit(v *survey, ledger *ledger) error {
 			os.Remove(d.Path) // there is nothing to rebuild it from
 		}
 	}
+	summaries := slices.Collect(maps.Values(v.summaries))
+	errs := make([]error, len(summaries))
+	inParallel(len(summaries), func(i int) { errs[i] = s.save(summaries[i]) })
+	if err := cmp.Or(errs...); err != nil {
+		return err
+	}
 	ledger.bytes = 0
-	for _, sum := range v.summaries {
-		if err := s.save(sum); err != nil {
-			return err
-		}
+	for _, sum := range summaries {
 		ledger.bytes += sum.diskUse()
 	}
 	ledger.trusted = true

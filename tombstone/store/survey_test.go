@@ -107,6 +107,21 @@ func TestRebuildsADamagedSummary(t *testing.T) {
 	}
 }
 
+func TestASummaryThatCannotBeOpenedNowIsNotRebuilt(t *testing.T) {
+	s := Open(t.TempDir())
+	addRange(s, 0, 30, 1)
+	path, aside := s.summaryPath(crash(0, 1).Fingerprint), filepath.Join(s.dir, "aside")
+	check(t, os.Rename(path, aside))
+	if err := os.Symlink(path, path); err != nil { // a loop is an error that the system gives
+		t.Skip(err)
+	}
+	if bug, err := s.Add(crash(30, 1)); err == nil || bug.Count == 0 {
+		t.Errorf("got %+v, %v", bug, err)
+	}
+	check(t, os.Rename(aside, path))
+	wantTally(t, s, "31/22")
+}
+
 func TestRecoversFromADamagedLedger(t *testing.T) {
 	s := Open(t.TempDir())
 	addRange(s, 0, 25, 1)
