@@ -69,9 +69,9 @@ func (bun) read(o *output, i int) *report {
 }
 
 func readBunError(o *output, i int) *report {
-	r := &report{runtime: "bun", message: strings.TrimPrefix(o.line(i), "error: "), start: i, end: i + 1}
-	if name, message, ok := splitError(o.line(i)); ok && isUpper(name[0]) && name != strings.ToUpper(name) {
-		r.name, r.message = name, message
+	r := &report{runtime: "bun", start: i, end: i + 1}
+	if r.name, r.message = splitJSHeader(o.line(i)); r.name == "" {
+		r.message = strings.TrimPrefix(r.message, "error: ")
 	}
 	const reach = 60
 	first := o.next(i+1, reach, func(line string) bool { return isJSFrame(line) || isBunSource(line) })

@@ -34,9 +34,6 @@ func (deno) read(o *output, i int) *report {
 	}
 
 	r := readJSError(o, i, text)
-	if name, message, ok := splitError(text); ok && isUpper(name[0]) && message != "" {
-		r.name, r.message = name, message // Deno.errors.NotFound and its kin
-	}
 	if r.frames == nil && isDeno {
 		r.frames, r.end = jsFrames(o, first)
 	}

@@ -179,11 +179,7 @@ func innermost(frames []Frame) ([]Frame, string) {
 	return kept, frames[i].File + ":" + strconv.Itoa(frames[i].Line)
 }
 
-// tidyCauses bounds a chain, keeping its root.
 func tidyCauses(causes []Cause) []Cause {
-	if len(causes) > maxCauses {
-		causes = append(causes[:maxCauses-1], causes[len(causes)-1])
-	}
 	for i := range causes {
 		c := &causes[i]
 		c.Message = tidy(c.Message)

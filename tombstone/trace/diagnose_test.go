@@ -50,6 +50,9 @@ func TestDiagnoseReadsShapesThatTheCorpusLacks(t *testing.T) {
 			"OSError|no compiler|/src/setup.py:2",
 		},
 		{"an install script under npm", "npm error code 1\nnpm error command failed\nnpm error TypeError: no\nnpm error     at f (/src/a.js:1:2)", "TypeError|no|/src/a.js:1"},
+		{"a subclass without a name", "/src/a.js:1\nthrow e\n^\n\nBoom [Error]: x\nError: y\n    at f (/src/a.js:1:2)\n\nNode.js v20.20.2", "Boom|x|/src/a.js:1"},
+		{"a label before the header", "Fatal: Quota: over\n    at f (/src/a.js:1:2)", "Quota|over|/src/a.js:1"},
+		{"a dump for a message", "ZodError: [\n  {\n    \"code\": \"invalid_type\",\n    \"message\": \"Required\"\n  }\n]\n    at f (/src/a.js:1:2)", "ZodError|Required|/src/a.js:1"},
 		{"Windows paths", "TypeError: no\n    at f (C:\\app\\node_modules\\x\\i.js:1:2)\n    at g (C:\\app\\a.js:3:4)", `TypeError|no|C:\app\a.js:3`},
 	} {
 		d := Diagnose(exited(c.stderr))

@@ -119,7 +119,7 @@ func hasErrorWord(lower string) bool {
 		lower = strings.ReplaceAll(lower, none, "")
 	}
 	return containsAny(lower, " error", " fail", " fatal", "cannot ", "can't ", "can not ", "could not ", "couldn't ", "unable to ",
-		"not found", "no such ", "denied", "refused", "refusing", " invalid", "illegal ", "unknown ", "unrecognized", "unrecognised",
+		"not found", "no such ", "no module named", "denied", "refused", "refusing", " invalid", "illegal ", "unknown ", "unrecognized", "unrecognised",
 		"unexpected", "unsupported", " missing", "timed out", "deadline exceeded", "already in use", "already exists", "exception",
 		"not permitted", "not allowed", "does not ", "doesn't ", "did not ", " is not ", " not a ", "not set", " must ", " required",
 		"no space left", "out of memory", "too many ", "too large", "too long", "broken pipe", "unreachable", "unauthorized", "forbidden",

@@ -76,10 +76,13 @@ func (r *report) asCause() Cause {
 
 // causedBy adds cause, and its own causes, to the end of r's chain.
 func (r *report) causedBy(cause *report) {
-	if cause == nil || len(r.causes) >= maxChain {
+	if cause == nil {
 		return
 	}
 	r.causes = append(append(r.causes, cause.asCause()), cause.causes...)
+	if len(r.causes) > maxCauses { // keep the root
+		r.causes = slices.Delete(r.causes, maxCauses-1, len(r.causes)-1)
+	}
 }
 
 // adopt takes the error, but not the place or rank, of a report quoted inside r.
@@ -90,9 +93,6 @@ func (r *report) adopt(inner *report) {
 		r.runtime = inner.runtime
 	}
 }
-
-// maxChain bounds the work spent on one error's causes.
-const maxChain = 64
 
 // A pattern is a regular expression compiled on first use.
 type pattern struct {

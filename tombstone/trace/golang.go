@@ -62,8 +62,9 @@ func (golang) read(o *output, i int) *report {
 	r.message = sentence(withoutRecovered(r.message), o.slice(i+1, header))
 	for _, later := range o.slice(i+1, header) {
 		if message, ok := strings.CutPrefix(later, "\tpanic: "); ok && withoutRecovered(message) != r.message {
-			r.causes = append([]Cause{r.asCause()}, r.causes...)
-			r.message = withoutRecovered(message)
+			earlier := *r
+			r.message, r.causes = withoutRecovered(message), nil
+			r.causedBy(&earlier)
 		}
 	}
 	if o.trimmed(i+1) == "running tests:" {

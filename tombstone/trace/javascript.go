@@ -25,13 +25,19 @@ func (javascript) read(o *output, i int) *report {
 		name, _ := jsHeader(line)
 		return name != "" && indentOf(line) < indentOf(o.line(i))
 	})
-	if name, _, ok := splitError(o.trimmed(i - 1)); header < 0 && ok && isUpper(name[0]) && i > o.floor {
+	name, message := jsHeader(o.line(header))
+	if header < 0 && i > o.floor {
 		header = i - 1
+		name, message = splitJSHeader(o.trimmed(header))
 	}
-	if header < 0 {
+	if name == "" {
 		return readJSProperties(o, i)
 	}
-	r := readJSError(o, header, o.line(header))
+	// console.error("Error:", err) puts a label before the real header.
+	if inner, text := splitJSHeader(message); levelNamed(name) != levelNone && text != "" && (isErrorName(inner) || inner != "" && name != "Error") {
+		name, message = inner, text
+	}
+	r := readJSError(o, header, name+": "+message)
 	r.end = max(r.end, i+1)
 	r.rank = o.printedRank(header, r.end)
 	if strings.HasSuffix(r.name, "Warning") {
@@ -77,16 +83,21 @@ func jsHeader(line string) (name, message string) {
 		}
 		alone := rest == "" && strings.TrimSpace(line[:at]) == ""
 		if (alone || rest == ":" || strings.HasPrefix(rest, ": ")) && (isErrorName(word) || hasAnySuffix(word, "Warning") && word != "Warning") {
-			message = strings.TrimSpace(strings.TrimPrefix(rest, ":"))
-			// console.error("Error:", err) labels the real header.
-			if inner, text, ok := splitError(message); ok && word == "Error" && isErrorName(inner) {
-				return inner, text
-			}
-			return word, message
+			return word, strings.TrimSpace(strings.TrimPrefix(rest, ":"))
 		}
 		at = end
 	}
 	return "", ""
+}
+
+// splitJSHeader splits text that begins with the header of an error of any class.
+func splitJSHeader(text string) (name, message string) {
+	head, message, _ := strings.Cut(text+" ", ": ")
+	name = strings.TrimSpace(upTo(head, " ["))
+	if !isTypeName(name) || name == strings.ToUpper(name) || !isUpper(name[0]) && !isErrorName(name) {
+		return "", text
+	}
+	return name, strings.TrimSpace(message)
 }
 
 // readJSError reads the error whose header, at line i, is given without any
@@ -128,12 +139,7 @@ func readJSStack(o *output, i int, header string) *report {
 	if stackless {
 		header = bare[1 : len(bare)-1]
 	}
-	if name, message, ok := splitError(header); ok && isUpper(name[0]) && name != "Error" && name != strings.ToUpper(name) &&
-		isJSFrame(o.line(i+1)) {
-		r.name, r.message = name, message
-	} else if r.name, r.message = jsHeader(header); r.name == "" {
-		r.message = header
-	}
+	r.name, r.message = splitJSHeader(header)
 	const maxMessageLines = 100
 	first := o.next(i+1, maxMessageLines, func(line string) bool { return isJSFrame(line) || isNodeFooter(line) })
 	if strings.HasPrefix(r.message, "Command failed") {
@@ -141,6 +147,9 @@ func readJSStack(o *output, i int, header string) *report {
 		first = max(first, o.next(i+1, maxMessageLines, startsWith("at genericNodeError", "at checkExecSyncError", "at ChildProcess.exithandler")))
 	}
 	if stackless || first < 0 || !isJSFrame(o.line(first)) || r.name == "" && first > i+1 {
+		if !stackless && !isErrorName(r.name) {
+			r.name, r.message = "", header // a thrown string
+		}
 		return r
 	}
 	r.message = sentence(r.message, o.slice(i+1, first))

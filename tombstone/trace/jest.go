@@ -31,6 +31,15 @@ func (jest) read(o *output, i int) *report {
 		}
 		test = ""
 	}
+	// An error that Jest made itself, such as a timeout, has the test's place as its cause.
+	if cause := o.next(i, r.end-i, startsWith("Cause:")); cause >= 0 {
+		inner := readJSFailure(o, cause+1, r.end)
+		if inner.message != r.message {
+			r.causedBy(inner)
+		} else if !hasOwn(r.frames) {
+			r.frames = inner.frames
+		}
+	}
 	r.start, r.test = i, test
 	return r
 }
@@ -44,7 +53,7 @@ func readJSFailure(o *output, i, end int) *report {
 	if strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") {
 		text = text[1 : len(text)-1]
 	}
-	if r.name, r.message = jsHeader(text); r.name == "" || !strings.HasPrefix(text, r.name) {
+	if r.name, r.message = splitJSHeader(text); !isErrorName(r.name) && (r.message == "" || isOneOf(r.name, "Expected", "Received", "Cannot")) {
 		r.name, r.message = "", text
 	}
 	first := o.next(i, end-i, isJSFrame)

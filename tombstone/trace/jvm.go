@@ -108,6 +108,9 @@ func readJVMStack(o *output, i int, header string) *report {
 		if !ok {
 			break
 		}
+		if n := len(r.frames); n > 0 && r.frames[n-1].Function == "java.lang.Enum.valueOf" && strings.HasSuffix(frame.Function, ".valueOf") {
+			frame.Own = false // the compiler wrote it
+		}
 		if language := languageOf(frame.File); frame.Own && language != "" && !hasOwn(r.frames) {
 			r.runtime = language
 		}

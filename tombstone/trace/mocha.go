@@ -25,7 +25,15 @@ func (mocha) read(o *output, i int) *report {
 	for _, part := range o.slice(i+3, last+1) {
 		title += " " + strings.TrimSpace(part)
 	}
-	r := readJSFailure(o, last+1, o.blockEnd(last+1, 2))
+	// Only the first line of a message is indented, so the frames mark the end.
+	const maxMessageLines = 500
+	end := o.next(last+1, maxMessageLines, func(line string) bool { return isJSFrame(line) || strings.HasPrefix(line, "  2) ") })
+	if _, framesEnd := jsFrames(o, end); end >= 0 {
+		end = framesEnd
+	} else {
+		end = o.blockEnd(last+1, 2)
+	}
+	r := readJSFailure(o, last+1, end)
 	r.start, r.test = i+2, strings.TrimSuffix(title, ":")
 	return r
 }

@@ -16,16 +16,19 @@ const wordEnds = " \t'\"`()[]{}<>,;="
 // or one that is about a name in code, digits within names count.
 func normalize(message, cwd string, symbolic bool) string {
 	message = upTo(message, ". Did you mean", "; did you mean", " (@INC ", " (include_path=")
+	if isOverflow(message) { // what Python was doing at the limit is chance
+		message = upTo(message, " while ", " in comparison", " in __")
+	}
 	for _, quote := range []string{"‘", "’"} { // GNU tools quote by locale
 		message = strings.ReplaceAll(message, quote, "'")
 	}
 	message = strings.ReplaceAll(message, "[::1]", "127.0.0.1")
 	symbolic = symbolic || containsAny(message, "o module named", "annot find module", "annot find package", "cannot load such file",
 		"cannot import name", "is not defined", "ndefined ", "has no attribute", "is not a function", "command not found",
-		"shared libraries", "Can't locate", "unbound variable", "(reading '")
+		"shared libraries", "shared object", "Can't locate", "unbound variable", "(reading '")
 	if echoesInput(message) {
 		message = maskQuoted(message, 0)
-	} else if at := strings.IndexAny(message, "{<"); at >= 0 && !symbolic && containsAny(message, "{", "#<") {
+	} else if at := strings.IndexAny(message, "{<"); at >= 0 && (!symbolic && strings.Contains(message, "{") || strings.Contains(message, "#<")) {
 		message = maskQuoted(message, at) // the fields of a dumped value
 	}
 	if strings.ContainsAny(cwd, wordEnds) {
@@ -152,11 +155,13 @@ func maskIDs(word string, symbolic bool) string {
 		}
 		run := word[at:end]
 		const pythonTemp, mktemp = len("tmp") + 8, len("tmp.") + 10
-		switch rest := word[at:]; {
+		switch rest := clip(word[at:], uuidLength); {
 		case strings.HasPrefix(rest, "tmp.") && len(upTo(rest[4:], "/", ".")) == mktemp-4:
 			run, end = mask, at+mktemp
 		case strings.HasPrefix(rest, "tmp") && len(upTo(rest, "/", ".")) == pythonTemp:
 			run, end = mask, at+pythonTemp
+		case isUUID(rest):
+			run, end = mask, at+uuidLength
 		case isID(run, symbolic, at > 0 && word[at-1] == '_'):
 			run = mask
 		}
@@ -166,6 +171,14 @@ func maskIDs(word string, symbolic bool) string {
 	return out.String()
 }
 
+const uuidLength = 36
+
+func isUUID(s string) bool {
+	return len(s) >= uuidLength && s[8] == '-' && s[23] == '-' && consistsOf(s[:uuidLength], hexDigits+"-")
+}
+
+const hexDigits = "0123456789abcdefABCDEF"
+
 // isID reports whether a run of letters and digits is a value rather than a name.
 func isID(run string, symbolic, endsName bool) bool {
 	digits := 0
@@ -174,8 +187,8 @@ func isID(run string, symbolic, endsName bool) bool {
 			digits++
 		}
 	}
-	const minHash, maxNameDigits = 4, 3
-	isHex := len(run) >= minHash && consistsOf(run, "0123456789abcdefABCDEF")
+	const minHash, maxNameDigits = 7, 3
+	isHex := len(run) >= minHash && consistsOf(run, hexDigits)
 	switch {
 	case isHex || looksRandom(run):
 		return true

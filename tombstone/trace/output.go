@@ -106,16 +106,27 @@ func sentence(first string, more []string) string {
 	if first != "" && !hasAnySuffix(first, ":", "[", "{", "(") {
 		return first
 	}
-	joined := 0
-	for _, line := range more {
-		line = strings.TrimSpace(line)
-		if joined == maxJoined || line == "" && joined > 0 {
+	if first == "[" || first == "{" { // a dump, which may hold a sentence of its own
+		for _, line := range more {
+			if text, ok := cutAnyPrefix(strings.TrimSpace(line), `"message": `, "message: "); ok {
+				return strings.Trim(text, `"',`)
+			}
+		}
+	}
+	joined, margin := 0, 0
+	for i, line := range more {
+		text := strings.TrimSpace(line)
+		quotesSource := i+1 < len(more) && consistsOf(strings.TrimSpace(more[i+1]), "^~")
+		if joined == maxJoined || joined > 0 && (text == "" || indentOf(line) < margin) || quotesSource || text == "+ actual - expected" {
 			break
 		}
-		if line != "" {
-			first = strings.TrimSpace(first + " " + line)
-			joined++
+		if text == "" {
+			continue
 		}
+		if joined++; joined == 1 {
+			margin = indentOf(line)
+		}
+		first = strings.TrimSpace(first + " " + text)
 	}
 	return first
 }

@@ -36,7 +36,7 @@ func (perl) read(o *output, i int) *report {
 		return r
 	}
 	// Each "called at" line names the subroutine that holds the place above it.
-	for ; strings.Contains(o.line(r.end), " called at "); r.end++ {
+	for ; indentOf(o.line(r.end)) > 0 && strings.Contains(o.line(r.end), " called at "); r.end++ {
 		call, place, _ := cutLast(o.trimmed(r.end), " called at ")
 		file, lineNumber, _ := cutLast(place, " line ")
 		r.frames[len(r.frames)-1].Function = upTo(call, "(")

@@ -60,9 +60,7 @@ func readPHPChain(o *output, i int, header string) *report {
 	r := readPHPException(o, i, header)
 	for o.line(r.end) == "" && strings.HasPrefix(o.line(r.end+1), "Next ") {
 		next := readPHPException(o, r.end+1, strings.TrimPrefix(o.line(r.end+1), "Next "))
-		if len(r.causes) < maxChain {
-			next.causedBy(r)
-		}
+		next.causedBy(r)
 		r = next
 	}
 	if r.start = i; strings.HasPrefix(o.trimmed(r.end), "thrown in ") {

@@ -24,6 +24,9 @@ func checkUnchanged(t *testing.T, change func(r *recording, d Diagnosis) (Failur
 	checked := 0
 	for _, runs := range corpora(t) {
 		for _, r := range runs {
+			if !strings.HasSuffix(r.ID, ".1") {
+				continue // a repeat of the same program
+			}
 			original := r.failure()
 			changed, ok := change(&r, Diagnose(original))
 			if !ok {

@@ -46,9 +46,6 @@ func (python) read(o *output, i int) *report {
 			break
 		}
 		outer.causedBy(r)
-		if len(outer.causes) > maxChain {
-			outer.causes = slices.Delete(outer.causes, maxChain-1, len(outer.causes)-1)
-		}
 		r = outer
 	}
 	r.start, r.rank = start, pythonRank(o, start, r)

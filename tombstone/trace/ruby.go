@@ -58,7 +58,7 @@ func readRubyException(o *output, i int) *report {
 	r := &report{runtime: "ruby", message: m[4], start: i, end: i + 1, frames: []Frame{rubyFrameAt(o, m)}}
 	if closed := rubyClosed.find(m[4]); closed != nil {
 		r.message, r.name = closed[1], closed[2]
-	} else if !strings.HasPrefix(m[4], "syntax error, ") || !strings.HasSuffix(m[1], ".rb") {
+	} else if !strings.HasPrefix(m[4], "syntax error, ") || !hasAnySuffix(m[1], ".rb", "-e") {
 		return nil
 	}
 	// A required file's syntax error names its own place first.

@@ -98,7 +98,7 @@ func rustFrames(o *output, i int) ([]Frame, int) {
 		} else if _, function, ok := strings.Cut(o.line(i), ": "); ok {
 			if _, named, full := strings.Cut(function, " - "); full { // RUST_BACKTRACE=full adds an address and a hash
 				function = named
-				if bare, hash, _ := cutLast(named, "::h"); consistsOf(hash, "0123456789abcdef") {
+				if bare, hash, _ := cutLast(named, "::h"); consistsOf(hash, hexDigits) {
 					function = bare
 				}
 			}

@@ -23,7 +23,7 @@ func (vitest) read(o *output, i int) *report {
 	// Tests that failed alike are listed together, above one error.
 	const reach = 50
 	header := o.next(i+1, reach, func(line string) bool { return !strings.HasPrefix(line, " FAIL  ") })
-	if o.line(header) == "" || indentOf(o.line(header)) > 0 || !strings.Contains(o.text, "⎯⎯") {
+	if o.line(header) == "" || indentOf(o.line(header)) > 0 || o.previous(i, reach, startsWith("⎯")) < 0 {
 		return nil
 	}
 	end := o.until(header, startsWith("⎯"))
@@ -34,7 +34,7 @@ func (vitest) read(o *output, i int) *report {
 	for at, frames := header, &r.frames; at < end; at++ {
 		if text, ok := strings.CutPrefix(o.line(at), "Caused by: "); ok {
 			name, message, _ := splitError(text)
-			r.causes = append(r.causes, Cause{ErrorName: name, Message: message})
+			r.causedBy(&report{name: name, message: message})
 			frames = &r.causes[len(r.causes)-1].Frames
 		} else if place, ok := strings.CutPrefix(o.line(at), " ❯ "); ok {
 			function, rest, named := strings.Cut(place, " ")
