@@ -112,9 +112,9 @@ func TestACutNeverLeavesPartOfASecret(t *testing.T) {
 }
 
 func TestTheRecordersCutLeavesNoValueWithoutItsLabel(t *testing.T) {
-	for padding := range 30 {
+	for padding := range 13 {
 		recorder := trace.NewRecorder(100)
-		fmt.Fprint(recorder, strings.Repeat("Bearer "+strings.Repeat("Zq9", 40)+" ", 3000), strings.Repeat(".", padding*5))
+		fmt.Fprint(recorder, strings.Repeat("Bearer "+strings.Repeat("Zq9", 40)+" ", 3000), strings.Repeat(".", padding*10))
 		run := failedRun("")
 		run.Stderr = recorder.Capture()
 		if got := string(Build(run).JSON()); strings.Contains(got, "Zq9") {

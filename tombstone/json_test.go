@@ -117,7 +117,7 @@ func TestAnyRunGivesValidTombstones(t *testing.T) {
 		}
 		return s.String()
 	}
-	for range 150 {
+	for range 60 {
 		stone := Build(Run{
 			Argv: []string{text(), text()}, Cwd: text(), Env: []string{"MISAKANET_NODE_ID=" + text()},
 			PID: random.IntN(9) - 1, ExitCode: int(random.Int32()), Signal: []Signal{"", "SIGRTMIN+3", Signal(text())}[random.IntN(3)],

@@ -69,7 +69,7 @@ func (s scrubber) resources(raw *Resources) *Resources {
 	r := *raw
 	r.Samples = append([]Sample{}, r.Samples...)
 	r.Processes = mapped(r.Processes, func(p Process) Process {
-		p.Command = s.processCommand(p.Command)
+		p.Command = s.line(p.Command, maxMessage)
 		p.State, p.WaitsIn = s.line(p.State, maxName), s.line(p.WaitsIn, maxName)
 		return p
 	})
@@ -83,15 +83,6 @@ func (s scrubber) resources(raw *Resources) *Resources {
 		})
 	}
 	return &r
-}
-
-// processCommand takes a command line as text, or as the kernel gives it, with
-// a NUL after each argument.
-func (s scrubber) processCommand(raw string) string {
-	if strings.Contains(raw, "\x00") {
-		raw = shellJoin(s.Argv(strings.Split(strings.TrimRight(raw, "\x00"), "\x00")))
-	}
-	return s.line(raw, maxMessage)
 }
 
 // cutArgv bounds a redacted command line; an ellipsis stands for dropped arguments.

@@ -2,6 +2,7 @@ package plaintext
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -21,7 +22,7 @@ type screen struct {
 }
 
 func render(raw string) string {
-	s := screen{rows: make([][]byte, 1, 64)}
+	s := screen{rows: append(make([][]byte, 0, 64), make([]byte, 0, len(raw)))}
 	for raw != "" {
 		n := visiblePrefix(raw, false)
 		if n > 0 {
@@ -50,7 +51,10 @@ func (s *screen) eraseRow() { s.rows[s.row] = s.rows[s.row][:0] }
 func (s *screen) newline() {
 	s.row++
 	if s.row == len(s.rows) {
-		s.rows = append(s.rows, nil)
+		// The new row takes over the spare room of the last, so all share one allocation.
+		last := s.rows[s.row-1]
+		s.rows[s.row-1] = slices.Clip(last)
+		s.rows = append(s.rows, last[len(last):])
 	}
 	s.rewound = true
 }

@@ -4,7 +4,7 @@ import "strings"
 
 // tool is a program that takes a secret after a flag whose name does not say so.
 type tool struct {
-	program string // the start of its name: mysql also stands for mysqldump
+	program string // from five letters on, the start of a name: mysql is mysqldump too; two letters take a space
 	after   string // a word that must come first, such as login
 	flags   string // a list for [in]
 	form    form
@@ -29,7 +29,7 @@ const (
 // may be a real command line, a shell's trace or a list in an error message.
 func (t *tool) find(s *scanner, at int) int {
 	name := at + urlSafe.span(clip(s.text[at:], 32))
-	exact := name <= at+len(t.program)
+	exact := name == at+len(strings.TrimSpace(t.program))
 	if strings.HasPrefix(s.text[name:], ".exe") {
 		name += len(".exe")
 	}
@@ -44,6 +44,8 @@ func (t *tool) find(s *scanner, at int) int {
 		name = next
 		text := s.text[w.start:w.end]
 		switch flag, rest := t.cutFlag(text); {
+		case !wanted && !flag && !w.delimited && strings.HasSuffix(text, ":"):
+			return name // "login failed: ..." is no command
 		case !active:
 			active = text == t.after
 		case t.form == lastWord:
@@ -80,6 +82,8 @@ func (t *tool) cutFlag(w string) (found bool, rest string) {
 	switch {
 	case in(t.flags, name):
 		return true, rest
+	case len(w) > 3 && w[0] == '/' && in(t.flags, w[:3]):
+		return true, w[3:]
 	case len(w) <= 2 || w[0] != '-' || w[1] == '-':
 		return false, ""
 	case in(t.flags, w[:2]):

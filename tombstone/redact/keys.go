@@ -144,6 +144,9 @@ func encodedKey(s *scanner, at int) int {
 func puttyKey(s *scanner, at int) int {
 	start := (digit | space).skip(s.text, at+len("private-lines:"))
 	start -= digit.spanBack(s.text[:start])
+	if !strings.Contains(s.text[at:start], "\n") {
+		return start
+	}
 	end := s.keyEnd(start)
 	s.add(start, end, kindPrivateKey)
 	return end

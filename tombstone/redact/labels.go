@@ -82,6 +82,7 @@ func (f *field) readLink(text string, end int) bool {
 	if quoted {
 		at++
 	}
+	at += visibilityLen(text[at:])
 	if byteAt(text, at) == ']' { // config["password"] = and PHP's [password] =>
 		at++
 	}
@@ -122,6 +123,8 @@ func (f *field) readLink(text string, end int) bool {
 		method := f.name[strings.LastIndexByte(f.name, '.')+1:]
 		verb, _ := nextWord(method)
 		return (in(" set with ", strings.ToLower(verb)) || method == "password") && quote.has(byteAt(rest, 1)) && tie(spaced, 1)
+	case strings.HasPrefix(rest, "| "): // a table's next cell
+		return tie(prose, 1)
 	case strings.HasPrefix(rest, argBreak):
 		if f.isFlag() {
 			return f.takesValue() && tie(flagged, 0)
@@ -138,6 +141,15 @@ func (f *field) readLink(text string, end int) bool {
 		}
 	}
 	return tie(prose, 0)
+}
+
+// visibilityLen returns the length of what PHP adds to a property's name, as in [password:Db:private].
+func visibilityLen(s string) int {
+	n := (word | colon | quote).span(clip(s, longestName))
+	if byteAt(s, 0) == ':' && byteAt(s, n) == ']' && (strings.HasSuffix(s[:n], ":private") || strings.HasSuffix(s[:n], ":protected")) {
+		return n
+	}
+	return 0
 }
 
 // takesValue is false for a switch such as --no-password or --ask-pass.

@@ -77,12 +77,16 @@ func plain(s string) bool {
 // opaque reports whether s is long and random enough to be a credential with
 // little else to say so.
 func opaque(s string) bool {
-	return len(s) >= 16 && (token68 | percent).all(s) && !digit.all(s) && !strings.HasPrefix(s, "0x0") && !readable(s) && !isPath(s)
+	return len(s) >= 16 && (token68 | percent).all(s) && !digit.all(s) && !isPointer(s) && !readable(s) && !isPath(s)
 }
 
 func isHex(s string) bool { return strings.Trim(s, "0123456789abcdefABCDEF") == "" }
 
 func isNumber(s string) bool { return (digit | dot | dash).all(s) }
+
+func isPointer(s string) bool {
+	return strings.HasPrefix(s, "0x") && len(s) <= 18 && isHex(s[2:])
+}
 
 func isVersion(s string) bool {
 	s = strings.TrimLeft(s, "^~>=v")

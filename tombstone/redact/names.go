@@ -97,6 +97,10 @@ func classifyEnd(words []string) label {
 		return label{kindPassword, certain}
 	case "pwd", "psk", "passcode", "passwords", "mnemonic", "storepass", "keypass", "requirepass", "masterauth", "sshpass", "dbpass", "pgpass", "rootpw", "bindpw":
 		return label{kindPassword, certain}
+	case "pin", "otp", "totp":
+		if before == "" || in(" user card sim token admin key ", before) {
+			return label{kindPassword, likely}
+		}
 	case "authorization":
 		return label{kindAuth, likely}
 	case "cookie", "cookies":

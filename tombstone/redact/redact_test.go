@@ -29,6 +29,8 @@ func TestArgv(t *testing.T) {
 		"sudo|mysql.exe|-p⟦two words⟧|shop",
 		"docker|login|-p|⟦hunter⟧|example.com",
 		"aws|configure|set|aws_secret_access_key|⟦Qz8/k2Lw9+Xv4Tb7Nc1Rm6Yd3⟧",
+		"7z|x|-p⟦hunter⟧|a.7z",
+		"gh|secret|set|NAME|--body|⟦hunter⟧",
 		"psql|-p|5432|--password|--host|db",
 		"app|--token-file|token.txt|--max-tokens|4096|--password",
 		"kubectl|get|secret|db-credentials",
@@ -200,6 +202,7 @@ func BenchmarkText(b *testing.B) {
 	for _, unit := range []string{
 		ordinaryLog, "a", "key=", "token:", `password="`, "password=a1 ", "sk-", "eyJ-", "://", "curl ", "%25", `\`, "Cookie: a=b;",
 		"Authorization: ", "-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----", `"kty"`, "MHcCAQEE ", "<secret>", "password: |\n", markerOpen,
+		"Private-Lines: ", "echo ", "password = <<A\n", "a:b@", "auth=(",
 	} {
 		for _, size := range []int{100_000, 1_000_000} {
 			text := strings.Repeat(unit, size/len(unit))

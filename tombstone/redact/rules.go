@@ -146,6 +146,8 @@ var tokens = [...]token{
 	{"/open-apis/bot/v2/hook/", "webhook", urlSafe, 32},
 	{"hooks.zapier.com/hooks/catch/", "webhook", urlSafe | slash, 10},
 
+	{"AUTH PLAIN ", kindAuth, base64Any, 12}, // SMTP
+
 	// Password hashes, which can be cracked at leisure.
 	{"$2a$", "password-hash", cryptHash, 56},
 	{"$2b$", "password-hash", cryptHash, 56},
@@ -187,6 +189,9 @@ var contexts = [...]struct {
 	{"bearer", labelled},
 	{"salt", labelled},
 	{"appid=", labelled},
+	{"_pin", labelled},
+	{`pin"`, labelled},
+	{"otp", labelled},
 
 	{"密码", translatedPassword},
 	{"密碼", translatedPassword},
@@ -289,8 +294,12 @@ var tools = [...]tool{
 	{"vault", "login", "", firstWord},
 	{"vault", "unseal", "", firstWord},
 	{"ConvertTo-SecureString", "", "", firstWord},
+	{"mysqladmin", "password", "", lastWord},
+	{"mc ", "set", "", lastWord},
+	{"xfreerdp", "", " /p: ", attached},
+	{"codecov", "", " -t ", anyValue},
 	{"kubeadm", "", " --certificate-key ", anyValue},
 	// docker, podman, helm registry, oc, az, cf and more share this one.
 	{"login", "", " -p ", anyValue},
-	{"secret", "set", " -b --body --value ", anyValue},
+	{"gh ", "secret", " -b --body --value ", anyValue},
 }

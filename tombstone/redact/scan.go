@@ -107,7 +107,7 @@ func (s *scanner) applyRules() {
 				resume[rule] = c.find(s, at)
 			}
 		default:
-			if t := &tools[tool]; strings.HasPrefix(rest, t.program) {
+			if t := &tools[tool]; strings.HasPrefix(rest, strings.TrimSpace(t.program)) {
 				resume[rule] = t.find(s, at)
 			}
 		}

@@ -22,7 +22,7 @@ func (t *token) find(s *scanner, at int) int {
 	if len(body) < t.shortest || isPlaceholder(body) || isName(body) {
 		return end
 	}
-	if strings.HasSuffix(t.prefix, "/") { // a webhook's address stays
+	if (slash | blank).has(t.prefix[len(t.prefix)-1]) { // an address or a command, which stays
 		at = start
 	}
 	s.add(at, start+len(body), t.kind)

@@ -83,7 +83,7 @@ func (s *scanner) bareLogins() {
 			continue
 		}
 		login := before[strings.LastIndexAny(before, " \t\n\"'="+argBreak)+1:]
-		if user, password, _ := strings.Cut(login, ":"); user != "" && dotted.all(user) && !(slash | colon).occurs(password) && looksGenerated(password) {
+		if user, password, _ := strings.Cut(login, ":"); user != "" && (dotted | slash).all(user) && !(slash | colon).occurs(password) && looksGenerated(password) {
 			s.add(at-len(password), at, kindPassword)
 		}
 	}

@@ -73,12 +73,17 @@ func (f *field) readValue(text string) value {
 		at = blank.skip(text, at)
 		if f.link == flagged && strings.HasPrefix(text[at:], "\\\n") {
 			at = blank.skip(text, at+2)
+		} else if byteAt(text, at-1) == ',' && quote.has(byteAt(text, space.skip(text, at))) { // a list of one item a line
+			at = space.skip(text, at)
 		}
 	}
 	if f.link == keyed {
 		if v, ok := indentedValue(text, f.nameStart, at); ok {
 			return v
 		}
+	}
+	if v, ok := hereDocument(text, at); ok {
+		return v
 	}
 	if open := at + f.wrapperLen(text[at:]); quote.has(byteAt(text, open)) {
 		if open == at && closesString(text, at) {
@@ -145,10 +150,27 @@ func (f *field) wrapperLen(s string) int {
 		wrapper == s[:open] && in(" b u r f L N @ $ << ", wrapper),
 		in(" [ []string{ Some( String( Secret( SecretStr( ", wrapper),
 		strings.HasPrefix(strings.TrimLeft(wrapper, " \n"), "string(") && strings.HasSuffix(wrapper, ")"),
+		strings.HasPrefix(wrapper, "(string) (len="),                                                // go-spew
+		strings.HasPrefix(wrapper, "0x") && isHex(wrapper[2:]) && open == len(wrapper)+1,            // gdb
 		f.link == keyed && strings.HasSuffix(wrapper, " =") && !strings.ContainsAny(wrapper, ",\n"): // a type
 		return open
 	}
 	return 0
+}
+
+// hereDocument reads the lines between <<TAG and TAG.
+func hereDocument(text string, at int) (value, bool) {
+	if !strings.HasPrefix(text[at:], "<<") {
+		return value{}, false
+	}
+	start := (dash | tilde | quote).skip(text, at+len("<<"))
+	tag := text[start:(upper|underscore).skip(text, start)]
+	if start = quote.skip(text, start+len(tag)); tag == "" || !strings.HasPrefix(text[start:], "\n") {
+		return value{}, false
+	}
+	start = space.skip(text, start)
+	body, _, _ := strings.Cut(clip(text[start:], longestKey), tag)
+	return value{start, start + len(body) - space.spanBack(body), true}, true
 }
 
 // closesString reports whether the quote at position at ends the string that
@@ -190,6 +212,9 @@ scan:
 		rest := text[end+1:]
 		switch c := text[end]; c {
 		case '(', '[', '{':
+			if strings.HasPrefix(rest, `\r]`) || strings.HasPrefix(rest, "\n]") { // the end of a line in Apache HttpClient's log
+				break scan
+			}
 			depth++
 		case ')', ']', '}':
 			if depth--; depth < 0 && endsValue(rest) {

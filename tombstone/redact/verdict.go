@@ -11,9 +11,11 @@ func (f *field) isSecret(text string, v value) bool {
 		return false
 	case f.link == flagged && strings.HasPrefix(s, "-") && !opaque(s) && (dash | alnum).all(s[:equals.until(s)]):
 		return false // the next flag
+	case f.isFlag() && !v.delimited && isMetavariable(s):
+		return false
 	case f.certainty == possible:
 		if f.isVariable() || f.kind == kindPassword && f.link != prose && f.link != paired {
-			return len(s) >= 8 && looksGenerated(s) && !f.isCode(text, v)
+			return len(s) >= 8 && looksGenerated(s) && !f.isCode(text, v) && !strings.HasPrefix(s, "[]")
 		}
 		return f.link != prose && opaque(s)
 	case f.link == prose:
@@ -33,7 +35,7 @@ func (f *field) isSecret(text string, v value) bool {
 	case f.certainty == likely:
 		return looksGenerated(s) || f.link == assigned && f.isWordyToken(s)
 	case f.link == flagged:
-		return !in(complaints, strings.ToLower(s)) && !in(grammar, s) && !isMetavariable(s)
+		return !in(complaints, strings.ToLower(s)) && !in(grammar, s)
 	}
 	return f.kind == kindPassword || !isNumber(s) || len(s) >= 8
 }
@@ -59,7 +61,7 @@ func (f *field) isSetting(text, s string) bool {
 func looksGenerated(s string) bool {
 	const shortest = 6
 	switch {
-	case len(s) < shortest, plain(s), blank.occurs(s), !alnum.occurs(s), isTimestamp(s):
+	case len(s) < shortest, plain(s), blank.occurs(s), !alnum.occurs(s), isTimestamp(s), isPointer(s):
 		return false
 	case isNumber(s):
 		return digit.all(s) && len(s) >= 10
@@ -71,7 +73,7 @@ func looksGenerated(s string) bool {
 
 // isMetavariable reports whether s is a usage line's name for a value: --token TOKEN.
 func isMetavariable(s string) bool {
-	return (upper | underscore).all(s) && classify(s).certainty != never
+	return (upper | underscore).all(s) && namesSecret(s)
 }
 
 func (f *field) isSecretInProse(s string, quoted bool) bool {
@@ -85,7 +87,8 @@ func (f *field) isSecretInProse(s string, quoted bool) bool {
 	if quoted {
 		return !mentions(s, complaints)
 	}
-	return len(s) >= 6 && letter.occurs(s) && digit.occurs(s) && looksGenerated(s) && !strings.ContainsAny(s, "=(:/")
+	return len(s) >= 6 && letter.occurs(s) && digit.occurs(s) && looksGenerated(s) && !strings.ContainsAny(s, "=(:/") &&
+		!in(" sha256 sha512 argon2 argon2id pbkdf2 base64 ", strings.ToLower(s))
 }
 
 // isCode reports whether the value is an expression in a quoted line of source.
@@ -133,7 +136,7 @@ func (f *field) isSecretAfterColon(text string, v value) bool {
 	verb, _ := nextWord(f.name)   // an error that a function has put its name to
 	entry := f.startsEntry(text) && !in(" get hash check load fetch validate verify parse create generate decode decrypt ", strings.ToLower(verb))
 	switch {
-	case strings.HasSuffix(s, ":") && !opaque(s[:len(s)-1]), // the next link of an error chain
+	case isPointer(s), strings.HasSuffix(s, ":") && !opaque(s[:len(s)-1]), // the next link of an error chain
 		(digit | colon | dot).all(s) && (colon.occurs(s) || len(s) < 4): // a line number or a status
 		return false
 	case f.certainty == likely, f.kind != kindPassword && !entry && !tight:
