@@ -21,7 +21,7 @@ const (
 	install = "apt-get install qemu-system-x86 busybox-static"
 	// kernelPackage depends on Debian's current kernel for virtual machines.
 	kernelPackage = "linux-image-cloud-amd64"
-	bootLimit     = 4 * time.Minute
+	bootLimit     = 4*time.Minute + 30*time.Second // two boots fit into go test's limit
 )
 
 func run(t *testing.T, dir string, argv ...string) {

@@ -71,7 +71,8 @@ func TestKillsForMemory(t *testing.T) {
 	root := programs(t)
 	for _, version := range []int{2, 1} {
 		t.Run(fmt.Sprintf("cgroup_v%d", version), func(t *testing.T) {
-			script := ". /library\njoin .\n"
+			// The scenarios' wrappers are not to pass their crashes on to init.
+			script := "unset FATAL_GUARD_RUN\n. /library\njoin .\n"
 			if *record {
 				script += recordings
 			}
@@ -102,7 +103,9 @@ func (s scenario) check(t *testing.T, files []txtar.File) {
 		t.Fatal("the guest did not report it")
 	}
 	stone, err := tombstone.Decode(files[i].Data)
-	check(t, err)
+	if err != nil {
+		t.Fatalf("%v; the guest reported:\n%s", err, files[i].Data)
+	}
 	used, got := stone.Resources, nothing
 	if used.OOM != nil {
 		if got = possibly; used.OOM.Conclusive {

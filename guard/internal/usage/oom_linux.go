@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/fatal-guard/fatal-guard/guard/internal/procfs"
@@ -11,10 +13,8 @@ import (
 )
 
 const (
-	// dyingTime is how long a victim may take to disappear, and
-	// freedPerSecond adds the time it needs to give its memory back.
-	dyingTime      = time.Second
-	freedPerSecond = 1 << 30
+	// dyingTime is how long a victim's death may take to end the command.
+	dyingTime = time.Second
 	// cleanupTime is how long a script may take to pass its child's status on.
 	cleanupTime = 30 * time.Second
 	// maxLost bounds the processes remembered as possible victims.
@@ -77,7 +77,11 @@ func (m *memoryWatch) observe(now *snapshot) {
 	}
 	e.busy = e.busy || now.busy
 	e.lose(now.ended)
-	if len(now.processes) == 0 || now.at-e.at < dyingTime+time.Duration(now.rss/freedPerSecond)*time.Second {
+	if len(now.processes) == 0 || now.at-e.at < dyingTime {
+		return
+	}
+	if slices.ContainsFunc(now.processes, func(p reading) bool { return p.rss >= largest.rss/2 && m.dying(p.PID) }) {
+		e.at = now.at
 		return
 	}
 	m.open = nil
@@ -86,6 +90,14 @@ func (m *memoryWatch) observe(now *snapshot) {
 	} else if m.settled != nil {
 		m.settled.laterKills += e.systemKills
 	}
+}
+
+// dying reports whether a process has been killed, or has just gone. Giving
+// back many gigabytes takes seconds, and longer on a machine that thrashes.
+func (m *memoryWatch) dying(pid int) bool {
+	pending, found := procfs.Value(m.read(procfs.Path(pid, "status")), "ShdPnd:")
+	signals, _ := strconv.ParseUint(string(pending), 16, 64)
+	return !found || signals&(1<<(syscall.SIGKILL-1)) != 0
 }
 
 // awaitsVictim reports whether a kill has been counted whose victim may yet prove ours.
@@ -122,15 +134,17 @@ func (m *memoryWatch) count(at time.Duration) {
 		m.groupKills = min(m.groupKills, 0)
 	}
 	m.counted = true
-	system := m.kills(systemCounter)
-	if system == m.systemKills && m.open == nil {
-		return // every kill in a cgroup is also one on the machine
-	}
+	// The kernel counts on the machine first. In this order, a kill that happens
+	// between the two readings shows in the cgroup at the next.
 	group := m.kills(m.counter)
+	system := m.kills(systemCounter)
 	inGroup := max(group-m.groupKills, 0)
 	onMachine := inGroup
 	if system >= 0 {
 		onMachine, m.systemKills = system-m.systemKills, system
+	}
+	if m.open != nil && m.open.undated {
+		onMachine = max(onMachine, inGroup)
 	}
 	if onMachine > 0 {
 		if m.open == nil || m.open.undated {

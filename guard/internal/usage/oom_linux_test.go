@@ -1,6 +1,7 @@
 package usage
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/fatal-guard/fatal-guard/guard/internal/procfs"
 	"github.com/fatal-guard/fatal-guard/tombstone"
 )
 
@@ -19,10 +21,11 @@ import (
 // and after it killed a process in a cgroup of 64 MB.
 type replay struct {
 	memoryWatch
-	t     *testing.T
-	files []txtar.File
-	now   time.Duration
-	tree  []reading
+	t       *testing.T
+	files   []txtar.File
+	now     time.Duration
+	tree    []reading
+	pending string // the tree's signals
 }
 
 // The pids of the command and its child, which no recorded log names.
@@ -76,6 +79,9 @@ func (r *replay) live(d time.Duration, processes ...reading) {
 			now.ended = append(now.ended, old)
 		}
 	}
+	for _, p := range processes {
+		r.write(procfs.Path(p.PID, "status"), "ShdPnd:\t"+cmp.Or(r.pending, "0000000000000000")+"\n")
+	}
 	r.tree = processes
 	r.observe(&now)
 }
@@ -126,6 +132,16 @@ func TestVerdictFromCounters(t *testing.T) {
 			return killed(64 * mb)
 		}},
 		{"it is killed before the first sample", "certain", func(r *replay) End { r.show("after"); return killed(64 * mb) }},
+		{"it takes long to die", "certain", func(r *replay) End {
+			r.pending = "0000000000000100"
+			return strangerKilled(60*mb, 10*time.Second)(r)
+		}},
+		{"it is killed during the first look", "certain", func(r *replay) End {
+			r.write(systemCounter, r.recorded("after"+systemCounter))
+			r.live(time.Second, sized(rootPID, 60*mb))
+			r.show("after")
+			return killed(64 * mb)
+		}},
 		{"its child is killed unseen", "certain", func(r *replay) End {
 			r.live(time.Second, shell)
 			r.show("after")
