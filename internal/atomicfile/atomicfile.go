@@ -11,6 +11,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 // Write replaces whatever has the name path, a symbolic link included, with a
@@ -31,7 +33,7 @@ func WriteVia(staging, path string, data []byte) error {
 		err = closeErr
 	}
 	if err == nil {
-		err = os.Rename(f.Name(), path)
+		err = robustio.Rename(f.Name(), path) // on Windows, waits out a reader of the old file
 	}
 	if err != nil {
 		os.Remove(f.Name())

@@ -25,6 +25,8 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/rogpeppe/go-internal/robustio"
+
 	"github.com/fatal-guard/fatal-guard/internal/atomicfile"
 	"github.com/fatal-guard/fatal-guard/tombstone"
 )
@@ -244,7 +246,7 @@ func readRegular(path string) ([]byte, error) {
 	case info.Size() > maxFileSize:
 		return nil, unreadable(path, fmt.Errorf("larger than %d MB", maxFileSize>>20))
 	}
-	return os.ReadFile(path)
+	return robustio.ReadFile(path)
 }
 
 func unreadable(path string, cause error) error {
