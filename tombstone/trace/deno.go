@@ -29,7 +29,7 @@ func (deno) read(o *output, i int) *report {
 	const reach = 40
 	first := o.next(i+1, reach, isJSFrame)
 	isDeno := first >= 0 && containsAny(o.line(first), "file://", "ext:", "https://") && (inTest || first-i < reach/4)
-	if !checked && !(isError && (uncaught || isDeno)) {
+	if recognised := checked || isError && (uncaught || isDeno); !recognised {
 		return nil
 	}
 

@@ -101,15 +101,11 @@ type pattern struct {
 	re   *regexp.Regexp
 }
 
-func (p *pattern) compiled() *regexp.Regexp {
-	p.once.Do(func() { p.re = regexp.MustCompile(p.expr) })
-	return p.re
-}
-
 // find returns the match in s and its groups, or nil.
-func (p *pattern) find(s string) []string { return p.compiled().FindStringSubmatch(s) }
-
-func (p *pattern) matches(s string) bool { return p.compiled().MatchString(s) }
+func (p *pattern) find(s string) []string {
+	p.once.Do(func() { p.re = regexp.MustCompile(p.expr) })
+	return p.re.FindStringSubmatch(s)
+}
 
 // reports returns every report in the output, grouped by format.
 func (o *output) reports() []*report {

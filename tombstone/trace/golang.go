@@ -30,7 +30,8 @@ func (golang) read(o *output, i int) *report {
 		r.end = o.until(i, startsWith("=========="))
 		return r
 	case strings.Contains(line, "http: panic serving "):
-		_, r.message, _ = strings.Cut(line[strings.Index(line, "serving "):], ": ")
+		_, client, _ := strings.Cut(line, "panic serving ")
+		_, r.message, _ = strings.Cut(client, ": ")
 		r.name, r.rank = "panic", rankHandled
 	case isPanic:
 		r.name, r.message = "panic", afterPanic

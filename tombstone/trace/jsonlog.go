@@ -33,7 +33,8 @@ func (jsonLog) read(o *output, i int) *report {
 		return nil
 	}
 	var record logRecord
-	record.collect(gjson.Parse(o.raw[i][strings.Index(o.raw[i], `{"`):]), "", 0)
+	_, fields, _ := strings.Cut(o.raw[i], `{"`) // the line in full, however long
+	record.collect(gjson.Parse(`{"`+fields), "", 0)
 	return record.report(o, i)
 }
 

@@ -33,7 +33,8 @@ func withoutOwnReports(lines []string) []string {
 	for _, line := range lines {
 		bare := withoutKnownPrefix(line)
 		inReport = strings.HasPrefix(bare, "fatal-guard:") || inReport && indentOf(bare) > 0
-		if !inReport && !strings.HasPrefix(bare, `{"schemaVersion":1,"id":`) {
+		isAnnotation := strings.HasPrefix(bare, "::error ") && strings.Contains(bare, "title=fatal-guard")
+		if !inReport && !isAnnotation && !strings.HasPrefix(bare, `{"schemaVersion":1,"id":`) {
 			kept = append(kept, line)
 		}
 	}

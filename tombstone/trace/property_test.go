@@ -104,6 +104,7 @@ func TestLinePrefixesChangeNothing(t *testing.T) {
 func TestANestedWrappersReportChangesNothing(t *testing.T) {
 	const ours = "fatal-guard: node crashed: TypeError: other\n" +
 		"    at elsewhere (/src/other.js:1:1)\n  fatal error: unrelated\n" +
+		"::error file=a.js,line=1,title=fatal-guard%3A TypeError::node failed: cannot go on\n" +
 		`{"schemaVersion":1,"id":"01","message":"boom","level":"fatal","stackSnippet":"panic: boom"}` + "\n"
 	checkUnchanged(t, func(r *recording, _ Diagnosis) (Failure, bool) {
 		r.Stderr = ended(r.Stderr) + ours + ours

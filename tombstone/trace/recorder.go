@@ -192,16 +192,16 @@ func (r *Recorder) excerptAround(page int, storage []byte) excerpt {
 	buf, pageEnd := r.buf, min(page+pageSize, len(r.buf))
 
 	start, far := max(page-pageContext, 0), max(page-longLine, 0)
-	if start > 0 || r.offset > 0 {
-		if at := bytes.IndexByte(buf[start:page], '\n'); at >= 0 {
-			start += at + 1
-		} else if bytes.IndexByte(buf[far:start], '\n') >= 0 {
-			start = far + bytes.LastIndexByte(buf[far:start], '\n') + 1
-		} else if far == 0 && r.offset == 0 {
-			start = 0
-		} else {
-			start = wordStart(buf, start, pageEnd)
-		}
+	switch inside, outside := bytes.IndexByte(buf[start:page], '\n'), bytes.LastIndexByte(buf[far:start], '\n'); {
+	case start == 0 && r.offset == 0:
+	case inside >= 0:
+		start += inside + 1
+	case outside >= 0:
+		start = far + outside + 1
+	case far == 0 && r.offset == 0:
+		start = 0
+	default:
+		start = wordStart(buf, start, pageEnd)
 	}
 
 	end, far := min(pageEnd+pageContext, len(buf)), min(pageEnd+longLine, len(buf))

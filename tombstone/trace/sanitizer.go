@@ -68,8 +68,8 @@ func sanitizerFrame(o *output, text string) Frame {
 		text, module, _ = cutLast(text[:at], " (")
 	}
 	function, place, _ := cutLast(text, " ")
-	if at := strings.Index(text, " /"); at >= 0 {
-		function, place = text[:at], text[at+1:]
+	if name, path, absolute := strings.Cut(text, " /"); absolute { // which may hold spaces
+		function, place = name, "/"+path
 	}
 	file, line, ok := splitPlace(place)
 	if !ok {
