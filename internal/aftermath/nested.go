@@ -145,9 +145,10 @@ func onlyAStatus(n *note, outer *tombstone.Tombstone) bool {
 // tellsOfAChild reports whether the error is only the word of a shell or a task
 // runner that something it ran has failed.
 func tellsOfAChild(t *tombstone.Tombstone) bool {
-	text := strings.ToLower(t.Snippet + "\n" + t.Headline())
+	firstLine, _, _ := strings.Cut(t.Snippet, "\n")
+	text := strings.ToLower(firstLine + "\n" + t.Headline())
 	has := func(phrase string) bool { return strings.Contains(text, phrase) }
-	if has("] error ") && has("*** [") { // make: *** [Makefile:2: test] Error 1
+	if has("*** [") { // make: *** [Makefile:2: test] Error 1
 		return true
 	}
 	// An error with a place in a program is that program's own, unless the child
@@ -156,7 +157,7 @@ func tellsOfAChild(t *tombstone.Tombstone) bool {
 		return false
 	}
 	return strings.HasSuffix(strings.TrimRight(text, ".!"), " failed") || slices.ContainsFunc([]string{
-		"*** [", "exit status", "exit code", "exited with", "command failed", "lifecycle",
+		"exit status", "exit code", "exited with", "command failed", "lifecycle",
 		"segmentation fault", "core dumped", "aborted", "killed", "bus error", "illegal instruction", "floating point exception",
 	}, has)
 }
