@@ -24,12 +24,13 @@ type Job struct {
 	PID  int
 	Tree *tree.Tree
 
-	config  Config
-	host    *Host
-	streams []*stream
-	finish  *fdio.Cord
-	reaps   bool // we adopt the tree's orphans
-	witness int  // its pid
+	config   Config
+	host     *Host
+	streams  []*stream
+	relaying sync.Once
+	finish   *fdio.Cord
+	reaps    bool // we adopt the tree's orphans
+	witness  int  // its pid
 
 	// console is nil unless the command has a controlling pty. It then runs in
 	// a session of its own, and otherwise in our process group.
@@ -68,11 +69,10 @@ func Start(config Config) (*Job, error) {
 	}
 	if j.host != nil {
 		j.witness = j.host.catcher.WatchGroup()
-		go j.host.catcher.CatchRest()
 	}
 	j.Tree = tree.New(tree.Scope{Root: j.PID, RunID: config.RunID, Reaper: ownsOrphans, Helper: j.isHelper})
 	for _, s := range j.streams {
-		j.startRelay(s)
+		j.prepareRelay(s)
 	}
 	j.serving.Go(j.serve)
 	return j, nil
@@ -116,7 +116,7 @@ func (j *Job) isHelper(pid int) bool {
 	return pid == j.witness || j.console != nil && pid == j.console.monitor.PID
 }
 
-func (j *Job) startRelay(s *stream) {
+func (j *Job) prepareRelay(s *stream) {
 	if !s.relayed() {
 		return
 	}
@@ -126,10 +126,20 @@ func (j *Job) startRelay(s *stream) {
 	if j.isConsole(s) {
 		show = j.console.keyboard.Show
 	}
-	s.relay = relay.Start(relay.Stream{
+	s.relay = relay.New(relay.Stream{
 		Source: s.ourEnd, FromPTY: s.pty != nil, Destination: s.fd, Kind: s.kind, Show: show,
 		Recorder: s.recorder, OnEnd: func(outcome relay.Outcome) { j.streamEnded(s, outcome) },
-	}, j.finish)
+	})
+}
+
+func (j *Job) startRelays() {
+	j.relaying.Do(func() {
+		for _, s := range j.streams {
+			if s.relay != nil {
+				go s.relay.Run(j.finish)
+			}
+		}
+	})
 }
 
 func (j *Job) isConsole(s *stream) bool { return j.console != nil && s == j.streams[0] }
@@ -241,6 +251,7 @@ func (j *Job) Finish(impatient bool) Output {
 	close(j.abandon)
 	j.serving.Wait()
 	j.finish.Pull()
+	j.startRelays()
 	if j.host != nil {
 		j.host.catcher.UnwatchGroup()
 	}

@@ -25,6 +25,13 @@ const (
 
 // serve is the loop that stands in for the command while it runs.
 func (j *Job) serve() {
+	// Output that says "ready" may bring any signal, so it waits until we catch them all.
+	go func() {
+		if j.host != nil {
+			j.host.catcher.CatchRest()
+		}
+		j.startRelays()
+	}()
 	if j.releasesFiles() {
 		j.releaseFiles()
 	}
@@ -138,12 +145,13 @@ func (j *Job) followStop(sig syscall.Signal) {
 	j.flush()
 	if c != nil {
 		c.keyboard.Release()
-		if !asked && (typed || sig != unix.SIGSTOP) { // The terminal would have stopped the whole job.
-			j.host.catcher.SendToOthers(unix.SIGTSTP)
-		}
 	}
 	stopWaker := signals.StartWaker(j.PID)
-	j.host.catcher.Suspend(sig)
+	if c != nil && !asked && (typed || sig != unix.SIGSTOP) { // The terminal would have stopped the whole job.
+		j.host.catcher.SuspendGroup(sig)
+	} else {
+		j.host.catcher.Suspend(sig)
+	}
 	stopWaker()
 	if c != nil {
 		// An orphan cannot stop, and its command would ask for the terminal again and again.

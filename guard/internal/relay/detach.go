@@ -57,9 +57,9 @@ func Main(args []string) {
 }
 
 func copyToEnd(source, destination int, kind Kind, fromPTY bool) {
-	<-Start(Stream{
+	New(Stream{
 		Source: source, FromPTY: fromPTY, Destination: destination, Kind: kind,
 		Show:     func(data []byte) error { return terminal.Show(destination, data) },
 		Recorder: io.Discard,
-	}, nil).Done()
+	}).Run(nil)
 }

@@ -56,8 +56,8 @@ type Outcome struct {
 	Held bool
 }
 
-// Relay copies a Stream in a goroutine of its own, so that one stalled stream
-// does not hold up the other.
+// Relay copies a Stream. Each needs a goroutine of its own, so that one stalled
+// stream does not hold up the other.
 type Relay struct {
 	Stream
 	buffer  []byte
@@ -71,21 +71,20 @@ type Relay struct {
 	midLine atomic.Bool
 }
 
-// Start copies until the stream ends or fails, or until finish is pulled and
-// what was written before then has been copied.
-func Start(stream Stream, finish *fdio.Cord) *Relay {
-	r := &Relay{Stream: stream, done: make(chan struct{})}
-	go func() {
-		defer close(r.done)
-		r.outcome = r.run(finish)
-		if r.OnEnd != nil {
-			r.OnEnd(r.outcome)
-		}
-		if !r.outcome.Held {
-			r.closeSource()
-		}
-	}()
-	return r
+// New returns a relay that has yet to Run.
+func New(stream Stream) *Relay { return &Relay{Stream: stream, done: make(chan struct{})} }
+
+// Run copies until the stream ends or fails, or until finish is pulled and what
+// was written before then has been copied.
+func (r *Relay) Run(finish *fdio.Cord) {
+	defer close(r.done)
+	r.outcome = r.run(finish)
+	if r.OnEnd != nil {
+		r.OnEnd(r.outcome)
+	}
+	if !r.outcome.Held {
+		r.closeSource()
+	}
 }
 
 // Done is closed when the relay has ended.

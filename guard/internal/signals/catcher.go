@@ -44,9 +44,10 @@ type Catcher struct {
 // they would make its own write from the background repeat for ever.
 func Catch(hasTerminal bool) *Catcher {
 	c := &Catcher{C: make(chan os.Signal, queueLength)}
-	first := []syscall.Signal{unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT}
+	first := []syscall.Signal{unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2}
 	c.uncatchable = []syscall.Signal{unix.SIGKILL, unix.SIGSTOP, unix.SIGCHLD, unix.SIGURG} // Go preempts with URG.
 	if hasTerminal {
+		first = append(first, unix.SIGWINCH, unix.SIGTSTP)
 		c.uncatchable = append(c.uncatchable, unix.SIGTTIN, unix.SIGTTOU)
 	}
 	// Go replaces every other disposition before main starts.
@@ -125,7 +126,13 @@ func (c *Catcher) SendToOthers(sig syscall.Signal) {
 // Suspend stops this process with sig, and returns when it is continued. The
 // kernel discards the stop if no shell is left to continue our group.
 func (c *Catcher) Suspend(sig syscall.Signal) {
-	c.uncaught(sig, func() { raiseDefault(sig) })
+	c.uncaught(sig, func() { sendDefault(os.Getpid(), sig) })
+}
+
+// SuspendGroup is Suspend for our whole group, in one step: if the others
+// stopped first, their shell could continue the group before we had stopped.
+func (c *Catcher) SuspendGroup(sig syscall.Signal) {
+	c.uncaught(sig, func() { sendDefault(0, sig) })
 }
 
 // uncaught runs action with sig ignored.
@@ -145,12 +152,15 @@ func (c *Catcher) uncaught(sig syscall.Signal, action func()) {
 // It returns if the kernel refuses, as it does for PID 1.
 func Die(sig syscall.Signal) {
 	forbidCore()
-	raiseDefault(sig)
+	sendDefault(os.Getpid(), sig)
 }
 
-func raiseDefault(sig syscall.Signal) {
+// sendDefault sends a signal that reaches this process too, where it has had
+// its default effect by the time of return.
+func sendDefault(target int, sig syscall.Signal) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	setDefault(sig)
-	raise(sig)
+	_ = unix.Kill(target, sig)
+	takePending(sig)
 }

@@ -2,6 +2,7 @@ package signals
 
 import (
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -14,7 +15,8 @@ func sigaction(sig syscall.Signal, install, previous *action) {
 		uintptr(unsafe.Pointer(install)), uintptr(unsafe.Pointer(previous)))
 }
 
-func raise(sig syscall.Signal) { _ = unix.Kill(unix.Getpid(), sig) }
+// takePending gives the thread that the kernel chose time to act on a signal.
+func takePending(syscall.Signal) { time.Sleep(10 * time.Millisecond) }
 
 func forbidCore() { _ = unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}) }
 

@@ -30,10 +30,10 @@ func mask(how int, signals set) (previous set) {
 	return previous
 }
 
-// raise signals the calling thread, so that the signal acts before it returns.
-func raise(sig syscall.Signal) {
-	previous := mask(unix.SIG_UNBLOCK, only(sig))
-	_ = unix.Tgkill(unix.Getpid(), unix.Gettid(), sig)
+// takePending has this thread act on sig unless another has already: the kernel
+// looks for pending signals when a thread's mask changes.
+func takePending(sig syscall.Signal) {
+	previous := mask(unix.SIG_SETMASK, ^only(sig))
 	mask(unix.SIG_SETMASK, previous)
 }
 

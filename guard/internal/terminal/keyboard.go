@@ -48,6 +48,8 @@ type Keyboard struct {
 	unsent   []byte     // keys that did not fit in the pty
 	saved    Modes      // the terminal's, from before we took the keys
 	baseline Modes      // the pty's, from when it last agreed with the terminal
+
+	showingVerbatim bool
 }
 
 // NewKeyboard prepares to lend the keys to a pty that stands for our
@@ -100,7 +102,7 @@ func (k *Keyboard) Settle() bool {
 		k.drop() // If we had the keys, a STOP got past us, and the modes are now the shell's.
 	case k.reader != nil:
 		lock(k.pty.terminal) // Closing any descriptor of the terminal drops the lock.
-		k.saved.passingKeys().apply(k.pty.terminal)
+		k.applyOurModes()
 	default:
 		k.takeIfWanted()
 	}
@@ -109,6 +111,14 @@ func (k *Keyboard) Settle() bool {
 		k.look.Reset(k.nextLook)
 	}
 	return k.foreground
+}
+
+func (k *Keyboard) applyOurModes() {
+	modes := k.saved.passingKeys()
+	if k.showingVerbatim {
+		modes = modes.verbatim()
+	}
+	modes.apply(k.pty.terminal)
 }
 
 func (k *Keyboard) lookSoon() {

@@ -49,15 +49,16 @@ func (k *Keyboard) Show(data []byte) error {
 		k.mutex.Unlock()
 		return Show(k.pty.terminal, data)
 	}
-	k.saved.passingKeys().verbatim().apply(k.pty.terminal)
+	k.showingVerbatim = true
+	k.applyOurModes()
 	k.mutex.Unlock()
 
 	err := fdio.Write(k.pty.terminal, data)
 
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
-	if k.reader != nil {
-		k.saved.passingKeys().apply(k.pty.terminal)
+	if k.showingVerbatim = false; k.reader != nil {
+		k.applyOurModes()
 	}
 	return err
 }

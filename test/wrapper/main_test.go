@@ -1,0 +1,67 @@
+//go:build linux
+
+// Package wrapper tests the built fatal-guard with real processes and ptys.
+package wrapper
+
+import (
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/fatal-guard/fatal-guard/test/internal/binaries"
+)
+
+// bin holds both programs, and this test's executable as "listen".
+var bin string
+
+func TestMain(m *testing.M) {
+	if filepath.Base(os.Args[0]) == "listen" {
+		listen(os.Args[1])
+	}
+	if err := run(m); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func run(m *testing.M) (err error) {
+	if bin, err = os.MkdirTemp("", "wrapper-test"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(bin)
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	if err := os.Symlink(self, filepath.Join(bin, "listen")); err != nil {
+		return err
+	}
+	if err := binaries.Build(bin); err != nil {
+		return err
+	}
+	// Caught here, they start at their defaults in children even if our caller ignores them.
+	stops := make(chan os.Signal, 1)
+	signal.Notify(stops, unix.SIGINT, unix.SIGHUP)
+	go func() { <-stops; os.Exit(1) }()
+	m.Run()
+	return nil
+}
+
+// listen prints its pid, then the number of each signal that it gets, until SIGPWR.
+func listen(name string) {
+	received := make(chan os.Signal, 64)
+	signal.Notify(received, unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT, unix.SIGUSR1, unix.SIGALRM,
+		unix.SIGABRT, unix.SIGPIPE, unix.SIGTTIN, unix.SIGPWR, syscall.Signal(40))
+	fmt.Printf("%s is %d.\n", name, os.Getpid())
+	for sig := range received {
+		if sig == unix.SIGPWR {
+			os.Exit(0)
+		}
+		fmt.Printf("%s got %d.\n", name, sig)
+	}
+}
