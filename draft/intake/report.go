@@ -22,7 +22,7 @@ import (
 // before the fingerprint keep sixteen digits from being taken for a card number.
 const problemFormat = "Failure: %s. A command ended in failure with this error, and a crash recorder kept what it printed and how it ended. " +
 	"Values that change from one run to the next are shown as # above; the exact output, the command and the environment of one run follow below. " +
-	"The root cause and a remedy are not known yet. Every repeat of this failure has the fingerprint fp_%s."
+	"This is a report of symptoms only. Every repeat of this failure has the fingerprint fp_%s."
 
 // Report returns the symptom report for a crash. Its problem is the same for
 // every tombstone of the bug; what belongs to this one run is in its error.

@@ -90,3 +90,13 @@ func TestTheServerTakesAnyCrashForAReport(t *testing.T) {
 		}
 	}
 }
+
+// Releases that differ in this text would each report the same bug.
+func TestProblemIsFrozen(t *testing.T) {
+	const want = "Failure: `KeyError: 'field_b'`. A command ended in failure with this error, and a crash recorder kept what it printed and how it ended. " +
+		"Values that change from one run to the next are shown as # above; the exact output, the command and the environment of one run follow below. " +
+		"This is a report of symptoms only. Every repeat of this failure has the fingerprint fp_0000000000000001."
+	if got := Report(bug(1)).Intake.Problem; got != want {
+		t.Errorf("%q", got)
+	}
+}

@@ -45,23 +45,20 @@ func (s *Server) Convert(number int, lessonID string) {
 	s.locked(func() { s.issues[number-1].lessonID = lessonID })
 }
 
+var redacted = regexp.MustCompile("(?:" + strings.Join([]string{
+	`(?:ghp|gho|ghu|ghs|ghr|github_pat)_[a-zA-Z0-9]{10,}`,
+	`(?:sk|pk|rk|ak)[_-][a-zA-Z0-9]{10,}`,
+	`(?i)(?:bearer|authorization)\s+[\w.~+/-]+=*`,
+	`(?i)(?:password|passwd|secret|token|api[_-]?key|database[_-]?url)\s*[:=]\s*\S+`,
+	`://[^:]+:[^@]+@\S+`,
+	`\b(?:\d[ -]*?){13,19}\b`,
+	`(?:^|[\s'"(=])(?:/[\w.-]+){2,}|\b[A-Z]:\\[\w.\\-]+`,
+	`[\w.+-]+@[\w-]+\.[a-z]{2,}`,
+	`\b(?:10\.\d+|127\.\d+|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.\d+\.\d+\b`,
+}, ")|(?:") + ")")
+
 // Redact is the server's redaction, over-matching included.
-func Redact(text string) string {
-	for _, shape := range []string{
-		`(?:ghp|gho|ghu|ghs|ghr|github_pat)_[a-zA-Z0-9]{10,}`,
-		`(?:sk|pk|rk|ak)[_-][a-zA-Z0-9]{10,}`,
-		`(?i)(?:bearer|authorization)\s+[\w.~+/-]+=*`,
-		`(?i)(?:password|passwd|secret|token|api[_-]?key|database[_-]?url)\s*[:=]\s*\S+`,
-		`://[^:]+:[^@]+@\S+`,
-		`\b(?:\d[ -]*?){13,19}\b`,
-		`(?:^|[\s'"(=])(?:/[\w.-]+){2,}|\b[A-Z]:\\[\w.\\-]+`,
-		`[\w.+-]+@[\w-]+\.[a-z]{2,}`,
-		`\b(?:10\.\d+|127\.\d+|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.\d+\.\d+\b`,
-	} {
-		text = regexp.MustCompile(shape).ReplaceAllString(text, "[REDACTED]")
-	}
-	return text
-}
+func Redact(text string) string { return redacted.ReplaceAllString(text, "[REDACTED]") }
 
 func dedupKey(kind, problem string) string {
 	var hash uint32 = 0x811c9dc5
