@@ -62,6 +62,7 @@ func BenchmarkGrowth(b *testing.B) {
 		{"node crashes", nodeCrash},
 		{"goroutines", goPanic + goroutine},
 		{"frames", "    at f (/src/a.js:1:1)\n"},
+		{"causes", "Error: no main class\nCaused by: java.lang.ClassNotFoundException: Main\n"},
 		{"clues", everyClue.String()},
 		{"one line of clues", strings.ReplaceAll(everyClue.String(), "\n", " ")},
 		{"one line of JSON", `{"err":`},

@@ -31,10 +31,13 @@ func Fingerprint(f Failure, d Diagnosis) (string, Grouping) {
 		for _, cause := range causeParts(d.Causes, f.Cwd) {
 			add("cause", cause)
 		}
-	} else {
+	}
+	// A message may also be masked away to nothing.
+	silent := parts == nil
+	if silent {
 		add("status", f.ending())
 	}
-	if !d.Found || d.identity.vague {
+	if silent || d.identity.vague {
 		add("program", program(f.Argv, f.Cwd))
 	}
 	return digest(strconv.Itoa(ruleVersion) + "\n" + strings.Join(parts, "\n")), Grouping{Version: ruleVersion, Parts: parts}

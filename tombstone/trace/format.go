@@ -131,6 +131,9 @@ func (o *output) reports() []*report {
 				continue
 			}
 			r.start, r.end = max(min(r.start, i), 0), min(max(r.end, i+1), len(o.lines))
+			if r.name == "" && strings.TrimSpace(r.message) == "" { // cut off before it said anything
+				r.rank, r.inSeries = rankNone, false
+			}
 			if r.inSeries && series != nil && r.rank <= series.rank {
 				r.rank = rankNone
 			} else if r.inSeries {

@@ -34,6 +34,7 @@ func FuzzDiagnose(f *testing.F) {
 			}
 		}
 	}
+	f.Add("error: //", "", uint8(1))
 	f.Fuzz(func(t *testing.T, text, command string, status uint8) {
 		for _, failure := range []Failure{{Stderr: text}, {Stdout: text, Signal: "SIGABRT"}} {
 			failure.Argv, failure.Cwd, failure.ExitCode = strings.Split(command, " "), "/tmp/work/shop", int(status)

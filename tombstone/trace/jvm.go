@@ -37,7 +37,9 @@ func (jvm) read(o *output, i int) *report {
 	}
 	if message, ok := strings.CutPrefix(o.line(i-1), "Error: "); ok && strings.HasPrefix(line, "Caused by: java.lang.") {
 		r := &report{runtime: "java", message: message, rank: rankFatal, start: i - 1} // the launcher's
-		r.causedBy(readThrowable(o, i, strings.TrimPrefix(line, "Caused by: ")))
+		cause := readThrowable(o, i, strings.TrimPrefix(line, "Caused by: "))
+		r.causedBy(cause)
+		r.end = cause.end
 		return r
 	}
 	if _, ok := jvmFrame(line); !ok {

@@ -2,10 +2,14 @@ package trace
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/fatal-guard/fatal-guard/internal/plaintext"
 )
 
 // verdict is what must not depend on how a failure's output reached us.
@@ -176,5 +180,31 @@ func TestNothingIsInventedFromCutOutput(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestSplicedReportsAreDiagnosedWithoutFault(t *testing.T) {
+	var outputs [][]string
+	all := corpora(t)
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		for _, r := range all[name] {
+			outputs = append(outputs, strings.Split(plaintext.Clean(r.Stdout+r.Stderr), "\n"))
+		}
+	}
+	random := rand.New(rand.NewPCG(9, 10))
+	for range 3000 {
+		var lines []string
+		for range 1 + random.IntN(3) {
+			output := outputs[random.IntN(len(outputs))]
+			from := random.IntN(len(output))
+			lines = append(lines, output[from:min(from+1+random.IntN(12), len(output))]...)
+		}
+		for range random.IntN(3) {
+			line := &lines[random.IntN(len(lines))]
+			cut := random.IntN(len(*line) + 1)
+			*line = (*line)[:cut] + (*line)[cut+random.IntN(len(*line)-cut+1):]
+		}
+		f := exited(strings.Join(lines, "\n"))
+		checkWellFormed(t, f, Diagnose(f))
 	}
 }
