@@ -176,9 +176,12 @@ func (c *crash) verify() string {
 }
 
 func (c *crash) tags() []string {
-	tags := []string{"draft", "auto-generated", "agent-task", slug(strings.ReplaceAll(runtimeName(c.Runtime), "Node.js", "nodejs"), 20), slug(c.errorName, 40), c.signal}
+	runtime := strings.ReplaceAll(runtimeName(c.Runtime), "Node.js", "nodejs")
+	tags := []string{"draft", "auto-generated", "agent-task", slug(runtime, 20), slug(c.errorName, 40)}
 	if slices.Contains([]tombstone.Cause{tombstone.CauseOOM, tombstone.CauseTimeout, tombstone.CauseStall}, c.Cause) {
 		tags = append(tags, string(c.Cause))
+	} else {
+		tags = append(tags, c.signal)
 	}
 	if c.ExitCode > 0 {
 		tags = append(tags, "exit-code-"+strconv.Itoa(c.ExitCode))

@@ -17,10 +17,10 @@ import (
 func convertFlags() []cli.Flag {
 	return slices.Concat([]cli.Flag{
 		&cli.StringSliceFlag{Name: "from-file", KeepSpace: true, Usage: "read tombstones from `FILE`"},
-		&cli.BoolFlag{Name: "stdin", Usage: "find tombstones in standard input, as they arrive"},
-		&cli.BoolFlag{Name: "tee", Usage: "copy standard input to standard output; results go to stderr"},
-		&cli.BoolFlag{Name: "last", Usage: "take the newest stored tombstone from this folder or below"},
-		&cli.BoolFlag{Name: "all", Usage: "with --last: from any folder"},
+		switchFlag("stdin", "find tombstones in standard input, as they arrive"),
+		switchFlag("tee", "copy standard input to standard output; results go to stderr"),
+		switchFlag("last", "take the newest stored tombstone from this folder or below"),
+		switchFlag("all", "with --last: from any folder"),
 		hintFlag(),
 	}, queueFlags())
 }

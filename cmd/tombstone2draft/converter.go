@@ -38,14 +38,14 @@ func queueFlags() []cli.Flag {
 	return []cli.Flag{
 		draftsDirFlag(),
 		&cli.StringFlag{Name: "queue-file", Usage: "also append each draft to the contribution queue in `FILE`"},
-		&cli.BoolFlag{Name: "create-issue", Usage: "also write an issue's text beside each draft"},
-		&cli.BoolFlag{Name: "dry-run", Usage: "show the drafts and write nothing"},
+		switchFlag("create-issue", "also write an issue's text beside each draft"),
+		switchFlag("dry-run", "show the drafts and write nothing"),
 		jsonFlag(),
 	}
 }
 
 func hintFlag() cli.Flag {
-	return &cli.BoolFlag{Name: "ai-hint", Usage: "add likely causes and next checks, from built-in rules"}
+	return switchFlag("ai-hint", "add likely causes and next checks, from built-in rules")
 }
 
 // result is what became of one bug, or of a lesson written by hand.

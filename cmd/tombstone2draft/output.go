@@ -14,9 +14,14 @@ import (
 	"github.com/fatal-guard/fatal-guard/internal/plaintext"
 )
 
+// switchFlag is a flag that is off unless it is given.
+func switchFlag(name, usage string) cli.Flag {
+	return &cli.BoolFlag{Name: name, Usage: usage, DisableDefaultText: true}
+}
+
 // jsonFlag belongs to every subcommand.
 func jsonFlag() cli.Flag {
-	return &cli.BoolFlag{Name: "json", Usage: "print one JSON object for each result"}
+	return switchFlag("json", "print one JSON object for each result")
 }
 
 // printer shows results, as text or as JSON, and problems. No text that goes

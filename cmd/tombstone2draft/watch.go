@@ -27,7 +27,7 @@ func watchCommand() *cli.Command {
 		Description: "Converts the files in DIR, then each that arrives, until it is stopped.\n" +
 			"Without DIR it watches the store, for crashes from this folder or below.",
 		Flags: slices.Concat([]cli.Flag{
-			&cli.BoolFlag{Name: "all", Usage: "take the store's crashes from any folder"},
+			switchFlag("all", "take the store's crashes from any folder"),
 			hintFlag(),
 		}, queueFlags(), postFlags()),
 		Action: watch,

@@ -120,7 +120,6 @@ func (l *listing) admit(d *draft.Draft) string {
 		name = stem + "-" + strconv.Itoa(n) + ".md"
 	}
 	l.add(name)
-	// Only the title is kept, as d is about to be changed by another goroutine.
-	l.drafts[name] = &draft.Draft{Title: d.Title}
+	l.drafts[name] = d
 	return filepath.Join(l.dir, name)
 }

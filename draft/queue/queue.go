@@ -7,13 +7,13 @@ package queue
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/fatal-guard/fatal-guard/draft"
@@ -85,9 +85,6 @@ func (q *Queue) Add(t *tombstone.Tombstone) (Result, error) {
 	return results[0], errs[0]
 }
 
-// parallelWrites lets the file system flush several drafts to disk together.
-const parallelWrites = 16
-
 // AddAll is Add for many bugs, each with its own fingerprint, at the cost of
 // one lock and one write a bug. It returns a result or an error for each.
 func (q *Queue) AddAll(bugs []Bug) ([]Result, []error) {
@@ -97,22 +94,22 @@ func (q *Queue) AddAll(bugs []Bug) ([]Result, []error) {
 		if err != nil {
 			return err
 		}
-		var writers sync.WaitGroup
-		slots := make(chan struct{}, parallelWrites)
+		paths, fresh := make([]string, len(bugs)), make([]*draft.Draft, len(bugs))
 		for i, bug := range bugs {
-			// Names and titles are given out in order, so the same input gives the same drafts.
-			path, fresh := drafts.find(draft.Fingerprint(bug.Tombstone)), (*draft.Draft)(nil)
-			if path == "" {
-				fresh = draft.New(bug.Tombstone)
-				path = drafts.admit(fresh)
-			}
-			slots <- struct{}{}
-			writers.Go(func() {
-				defer func() { <-slots }()
-				results[i], errs[i] = q.count(bug, path, fresh)
-			})
+			paths[i] = drafts.find(draft.Fingerprint(bug.Tombstone))
 		}
-		writers.Wait()
+		inParallel(len(bugs), func(i int) {
+			if paths[i] == "" {
+				fresh[i] = draft.New(bugs[i].Tombstone)
+			}
+		})
+		// Names and titles are given out in order, so the same input gives the same drafts.
+		for i, d := range fresh {
+			if d != nil {
+				paths[i] = drafts.admit(d)
+			}
+		}
+		inParallel(len(bugs), func(i int) { results[i], errs[i] = q.count(bugs[i], paths[i], fresh[i]) })
 		return nil
 	})
 	for i := range errs {
@@ -121,6 +118,22 @@ func (q *Queue) AddAll(bugs []Bug) ([]Result, []error) {
 		}
 	}
 	return results, errs
+}
+
+// inParallel calls work with each number below n. It has more workers than
+// most machines have cores, which lets the disk flush several drafts together.
+func inParallel(n int, work func(i int)) {
+	const maxWorkers = 16
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(n, maxWorkers) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+				work(i)
+			}
+		})
+	}
+	workers.Wait()
 }
 
 // count brings the draft at path up to date, or writes fresh there.
@@ -221,46 +234,4 @@ func (q *Queue) KnownFix(fingerprint string) (Fix, bool) {
 	}
 	text := strings.TrimSpace(plaintext.Clean(d.Solution.Text))
 	return Fix{path, text}, text != ""
-}
-
-// errEdited means that a draft changed while its replacement was being written.
-var errEdited = errors.New("it keeps changing; try again")
-
-// update applies change to the draft at path, or to fresh if that is not nil,
-// and stores the outcome. Editors take no lock, so it starts over if one saved
-// the draft in the meantime.
-func (q *Queue) update(path string, fresh *draft.Draft, change func(*draft.Draft) (bool, error)) (Result, error) {
-	const attempts = 20
-	for attempt := 1; ; attempt++ {
-		result, err := q.updateOnce(path, fresh, change)
-		if err == nil {
-			return result, nil
-		}
-		// An editor that saves in place empties the file first.
-		if !errors.Is(err, errEdited) && !errors.Is(err, draft.ErrNoFrontMatter) || attempt == attempts {
-			return Result{}, fmt.Errorf("%s: %w", filepath.Base(path), err)
-		}
-		time.Sleep(time.Millisecond)
-	}
-}
-
-func (q *Queue) updateOnce(path string, d *draft.Draft, change func(*draft.Draft) (bool, error)) (Result, error) {
-	outcome := Created
-	var old []byte
-	if d == nil {
-		var err error
-		if d, old, err = readDraft(path); err != nil {
-			return Result{}, err
-		}
-		outcome = Updated
-	}
-	changed, err := change(d)
-	switch {
-	case err != nil:
-	case outcome == Updated && !changed:
-		outcome = Unchanged
-	case !q.DryRun:
-		err = q.publish(path, old, d.Bytes())
-	}
-	return newResult(path, d, outcome), err
 }

@@ -73,7 +73,7 @@ func searchLineBackwards(text []byte, end, low, depth int) (at, newDepth int) {
 	for at = end - 1; at >= low && text[at] != '\n' && depth <= MaxDepth; at-- {
 		switch c := text[at]; {
 		case c == '"':
-			if backslashes := at - low - len(bytes.TrimRight(text[low:at], `\`)); backslashes%2 == 0 {
+			if !endsInEscape(text[low:at]) {
 				inString = !inString
 			}
 		case inString:
@@ -188,26 +188,29 @@ func (w *window) readObject(start int, prefix []byte) (text []byte, end int, err
 
 // stringEnd returns the offset of the quote that closes the string going on at i.
 func (w *window) stringEnd(i, limit int) (int, error) {
-	for {
-		text := w.buf[:min(len(w.buf), limit)]
-		for ; i < len(text); i++ {
-			switch text[i] {
-			case '"':
-				return i, nil
-			case '\n':
-				return i, errCutShort
-			case '\\':
-				i++
-			}
+	for start := i; ; {
+		rest := w.buf[i:min(len(w.buf), max(limit, i))]
+		quote := bytes.IndexByte(rest, '"')
+		if quote >= 0 {
+			rest = rest[:quote]
 		}
-		if len(text) == limit {
-			return limit, errTooLarge
+		if newline := bytes.IndexByte(rest, '\n'); newline >= 0 {
+			return i + newline, errCutShort
 		}
-		if !w.more() {
-			return len(w.buf), errCutShort
+		switch i += len(rest); {
+		case quote >= 0 && !endsInEscape(w.buf[start:i]):
+			return i, nil
+		case quote >= 0:
+			i++
+		case i >= limit:
+			return i, errTooLarge
+		case !w.more():
+			return i, errCutShort
 		}
 	}
 }
+
+func endsInEscape(text []byte) bool { return (len(text)-len(bytes.TrimRight(text, `\`)))%2 == 1 }
 
 // expected lists the bytes that can start the next line of a record. A quote
 // always can, so that a missing comma is reported as that.

@@ -131,7 +131,14 @@ func (f *fields) slot(key string) *string {
 }
 
 // text undoes the no-break spaces of a copy from a web page.
-func text(raw string) string { return strings.ReplaceAll(gjson.Parse(raw).String(), "\u00a0", " ") }
+func text(raw string) string {
+	if len(raw) >= 2 && raw[0] == '"' && !strings.Contains(raw, `\`) { // most are, and gjson is slower
+		raw = raw[1 : len(raw)-1]
+	} else {
+		raw = gjson.Parse(raw).String()
+	}
+	return strings.ReplaceAll(raw, "\u00a0", " ")
+}
 
 // number also reads one in a string. Anything else is 0.
 func number(raw string) float64 {
