@@ -65,6 +65,13 @@ func TestReproduceStillRunsAProgramInTheProject(t *testing.T) {
 	}
 }
 
+func TestLongOutputIsCutToItsEnd(t *testing.T) {
+	d := New(&tombstone.Tombstone{Message: "boom", StackSnippet: "first\n" + strings.Repeat(strings.Repeat("x", 300)+"\n", 100) + "last"})
+	if text := d.Problem.Text; len(text) > maxBlock+200 || strings.Contains(text, "first") || !strings.HasSuffix(text, "last\n```") {
+		t.Errorf("got:\n%s", text)
+	}
+}
+
 func TestHints(t *testing.T) {
 	for want, crash := range map[string]tombstone.Tombstone{
 		"holds the port": {Message: "listen EADDRINUSE"},

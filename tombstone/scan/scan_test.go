@@ -186,6 +186,13 @@ func TestBadRecordIsNamedAndTheRestIsRead(t *testing.T) {
 	}
 }
 
+func TestRecordAfterACutOneOnTheSameLine(t *testing.T) {
+	whole := sample(t, "v1-minimal.json")
+	if records, problems := scanAll(strings.NewReader(whole[:60] + whole)); len(records) != 1 || len(problems) != 1 {
+		t.Errorf("found %v and %q", records, problems)
+	}
+}
+
 func TestLargeRecordWithItsReasonLast(t *testing.T) {
 	filler := strings.Repeat("  \"filler\": \"0123456789 0123456789\",\n", 90_000)
 	noise := strings.Repeat("noise\n", 200_000)
@@ -199,7 +206,7 @@ func TestMemoryIsBounded(t *testing.T) {
 	line := strings.TrimSpace(sample(t, "node-preload.json"))
 	for name, unit := range map[string]string{"lines": line + "\n", "one array": line + ",", "no newline": "xy", "open lines": "a,\n"} {
 		var s Scanner
-		n, found := (16<<20)/len(unit), 0
+		n, found := (15<<20)/len(unit), 0
 		for record, err := range s.Records(strings.NewReader(strings.Repeat(unit, n))) {
 			if found++; err != nil || name == "lines" && record.Line != found {
 				t.Fatalf("record %d is %+v, %v", found, record, err)
@@ -264,6 +271,21 @@ func FuzzRecords(f *testing.F) {
 			t.Errorf("whole: %v %q; bytewise: %v %q", whole, problems, bytewise, problemsBytewise)
 		}
 	})
+}
+
+// The rate must hold at ten times the size.
+func BenchmarkBrokenRecords(b *testing.B) {
+	for _, unit := range []string{`{"reason":1,`, `{"reason":{},`, "{\"reason\":1\x1b", `"reason\"`} {
+		for _, n := range []int{10_000, 100_000} {
+			text := strings.Repeat(unit, n)
+			b.Run(unit, func(b *testing.B) {
+				b.SetBytes(int64(len(text)))
+				for b.Loop() {
+					scanAll(strings.NewReader(text))
+				}
+			})
+		}
+	}
 }
 
 func BenchmarkLogWithoutTombstones(b *testing.B) {

@@ -15,6 +15,7 @@ type window struct {
 	// These are offsets in buf.
 	floor      int // no record starts before it
 	unescaped  int // JSON strings up to here have been looked into
+	brokenEnd  int // where the last broken object went wrong
 	counted    int // the place that linesAbove is for
 	linesAbove int
 }
@@ -85,7 +86,9 @@ func (w *window) forget(pos int) int {
 	}
 	w.lineNumber(max(n, w.counted))
 	w.buf = w.buf[:copy(w.buf, w.buf[n:])]
-	w.floor, w.unescaped, w.counted = max(w.floor-n, 0), max(w.unescaped-n, 0), w.counted-n
+	for _, offset := range []*int{&w.floor, &w.unescaped, &w.brokenEnd, &w.counted} {
+		*offset = max(*offset-n, 0)
+	}
 	return n
 }
 
