@@ -59,15 +59,16 @@ func code(text string, limit int) string {
 	return markdown.Code(strings.ReplaceAll(plaintext.Head(plaintext.OneLine(text), limit), "`", "'"))
 }
 
-var reportShapes = sync.OnceValue(func() (shapes struct{ path, heading, unwelcome *regexp.Regexp }) {
+var reportShapes = sync.OnceValue(func() (shapes struct{ path, oddFolders, heading, unwelcome *regexp.Regexp }) {
 	shapes.path = regexp.MustCompile(`(^|[\s'"\x60(=\[<‘“])((?:file://)?(?:~?/|[A-Za-z]:[\\/])[^\s'"\x60()<>,;’”]*[^\s'"\x60()<>,;’”:.])`)
+	shapes.oddFolders = regexp.MustCompile(`(^|[\s(])(['"])(?:file://)?(?:/|[A-Za-z]:[\\/])[^'"\n]*[ ()][^'"\n]*[\\/]`)
 	shapes.heading = regexp.MustCompile(`(?i)(?:#+\s*)+(root cause|fix|solution|verification)`)
 	shapes.unwelcome = regexp.MustCompile(`(?i)buy now|click here|free money|casino|viagra|crypto pump|` +
 		`(?:heartbeat|synthetic|self-test|verbatim doc)[ -]probe|probe(?:,| -| —) ignore|no signal intended|does intake work|test friction`)
 	return shapes
 })
 
-// commonError returns what all repeats of a bug say. It reads only the fields
+// commonError returns what all repeats of a bug say. It works from the fields
 // that a tombstone line has, so that both sizes give the same.
 func commonError(t *tombstone.Tombstone) string {
 	switch t.Cause {
@@ -80,27 +81,44 @@ func commonError(t *tombstone.Tombstone) string {
 	case tombstone.CauseStart:
 		return "could not start"
 	}
-	// A zero stands for whatever may depend on the machine, such as the checkout's
-	// folder: like any number, it is masked below.
-	message := reportShapes().path.ReplaceAllStringFunc(t.Message, func(match string) string {
-		parts := reportShapes().path.FindStringSubmatch(match)
-		if path.Ext(strings.ReplaceAll(parts[2], `\`, "/")) != "" {
-			return match // a file, of which the masking keeps the name
-		}
-		return parts[1] + "0"
-	})
 	// Scrubbing comes before the masking, which would leave half a host's name unrecognised.
-	message = draft.NewScrubber(&tombstone.Tombstone{Host: t.Host, Command: t.Command, Message: t.Message, Snippet: t.Snippet, StackSnippet: t.StackSnippet}).Text(message)
-	message = redactionMark().ReplaceAllLiteralString(message, "0")
+	scrub := draft.NewScrubber(&tombstone.Tombstone{Host: t.Host, Command: t.Command, Message: t.Message, Snippet: t.Snippet, StackSnippet: t.StackSnippet})
+	// A zero stands for whatever may depend on the machine: like any number, it is masked below.
+	anywhere := func(text string) string {
+		// Only its quotes, or a full tombstone, tell where a path with spaces ends.
+		text = reportShapes().oddFolders.ReplaceAllString(text, "$1$2/0/")
+		if strings.ContainsAny(t.Cwd, " ()[]',;=") {
+			text = strings.NewReplacer(t.Cwd, "/0", strings.ReplaceAll(t.Cwd, " ", "%20"), "/0").Replace(text)
+		}
+		text = reportShapes().path.ReplaceAllStringFunc(text, func(match string) string {
+			parts := reportShapes().path.FindStringSubmatch(match)
+			if path.Ext(strings.ReplaceAll(parts[2], `\`, "/")) != "" {
+				return match // a file, of which the masking keeps the name
+			}
+			return parts[1] + "0" // perhaps the checkout itself
+		})
+		return redactionMark().ReplaceAllLiteralString(scrub.Text(text), "0")
+	}
+	// The diagnosis of some tools' errors knows which part of the message is chance.
+	message := anywhere(t.Message)
+	diagnosis := trace.Diagnose(trace.Failure{Stderr: anywhere(t.Snippet), Cause: string(tombstone.CauseExit), ExitCode: 1})
+	if !diagnosis.Found || diagnosis.Message != message {
+		diagnosis = trace.Diagnosis{Found: true, Message: message}
+	}
+	// Masking once more makes both ways agree for all other errors.
+	common := tombstone.Tombstone{ErrorName: t.ErrorName, Message: masked(trace.Diagnosis{Found: true, Message: masked(diagnosis)})}
+	return cmp.Or(common.Headline(), "no message")
+}
 
-	common := tombstone.Tombstone{ErrorName: t.ErrorName}
-	_, grouping := trace.Fingerprint(trace.Failure{}, trace.Diagnosis{Found: true, Message: message})
+// masked returns a message as it goes into a fingerprint.
+func masked(d trace.Diagnosis) string {
+	_, grouping := trace.Fingerprint(trace.Failure{}, d)
 	for _, part := range grouping.Parts {
-		if masked, ok := strings.CutPrefix(part, "message: "); ok {
-			common.Message = masked
+		if message, ok := strings.CutPrefix(part, "message: "); ok {
+			return message
 		}
 	}
-	return cmp.Or(common.Headline(), "no message")
+	return ""
 }
 
 // acceptable leaves out the few phrases for which the server would take a

@@ -58,6 +58,25 @@ func TestProblemIsOnePerBug(t *testing.T) {
 	}
 }
 
+func TestProblemLeavesOutWhatTheFingerprintDoes(t *testing.T) {
+	const pip = "ERROR: Could not find a version that satisfies the requirement flask (from versions: %s)"
+	for _, pair := range [][2]*tombstone.Tombstone{
+		{crash("/app", fmt.Sprintf(pip, "none")), crash("/app", fmt.Sprintf(pip, "1.0, 2.0rc1"))},
+		{
+			crash("/app", "FATAL ERROR: Reached heap limit Allocation failed - JavaScript heap out of memory"),
+			crash("/app", "FATAL ERROR: Ineffective mark-compacts near heap limit Allocation failed - JavaScript heap out of memory"),
+		},
+		{crash("/app", "Error: no '/app/a.csv'"), must(tombstone.Decode(crash("/srv/my shop (2)", "Error: no '/srv/my shop (2)/a.csv'").Line()))},
+		{crash("/app", "Error: cannot read /app/a.csv"), crash("/srv/my shop (2)", "Error: cannot read /srv/my shop (2)/a.csv")},
+	} {
+		if pair[0].Fingerprint != pair[1].Fingerprint {
+			t.Errorf("%q and %q are no longer one bug", pair[0].Message, pair[1].Message)
+		} else if a, b := Report(pair[0]).Intake.Problem, Report(pair[1]).Intake.Problem; a != b {
+			t.Errorf("%q\n%q", a, b)
+		}
+	}
+}
+
 func TestProblemOfATimeoutHoldsNoLimitOrSignal(t *testing.T) {
 	problem := func(summary string, signal tombstone.Signal) string {
 		return Report(tombstone.Build(tombstone.Run{Argv: []string{"make"}, Cause: tombstone.CauseTimeout, ExitCode: 3, Summary: summary, Signal: signal})).Intake.Problem
