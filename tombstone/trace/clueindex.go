@@ -89,7 +89,7 @@ func (x *clueIndex) add(c clue) {
 
 // rarity guesses how unlike everyday output a key is.
 func rarity(key string) int {
-	if containsAny(key, "erro", "rror", "ror:", "    ") {
+	if containsAny(key, "erro", "rror", "ror:", "xcept", "    ") {
 		return -1
 	}
 	unusual := 0
@@ -141,7 +141,9 @@ func (x *clueIndex) candidate(buf []byte, at, to int, wanted tier) int {
 		}
 		var hits tier
 		for i := 0; i < step; i += gramSize {
-			hits |= keys[keySlot(keyOf(w[i:]))] | keys[keySlot(keyOf(w[i+1:]))] | keys[keySlot(keyOf(w[i+2:]))] | keys[keySlot(keyOf(w[i+3:]))]
+			if near := (*[gramSize + 7]byte)(w[i:]); grams[gramSlot(near[3:])]&wanted != 0 {
+				hits |= keys[keySlot(keyOf(near[:]))] | keys[keySlot(keyOf(near[1:]))] | keys[keySlot(keyOf(near[2:]))] | keys[keySlot(keyOf(near[3:]))]
+			}
 		}
 		if hits&wanted != 0 {
 			break

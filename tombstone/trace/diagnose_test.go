@@ -19,7 +19,7 @@ func TestDiagnoseReadsShapesThatTheCorpusLacks(t *testing.T) {
 		{"the end of a Node stack", "    at [eval]:1:15\n    at node:internal/main/eval_string:51:3 {\n  errno: -2,\n  code: 'ENOENT',\n  syscall: 'open',\n  path: 'a.json'\n}\n\nNode.js v20.20.2\n", "|ENOENT open a.json|[eval]:1"},
 		{"only the end of a Node stack", "    at Module.load (node:internal/modules/cjs/loader:1266:32)\n\nNode.js v20.20.2\n", "|exited with status 1|"},
 		{"a traceback cut before its error", "Traceback (most recent call last):\n  File \"/src/app.py\", line 1, in <module>\n    main()\n", "|exited with status 1|"},
-		{"a test's report cut before its error", "  ● adds up\n\n", "|exited with status 1|"},
+		{"a report cut before its error", "rake aborted!\n", "|exited with status 1|"},
 		{"a local class", "Traceback (most recent call last):\n  File \"/src/a.py\", line 3, in f\nf.<locals>.Stop: now", "f.<locals>.Stop|now|/src/a.py:3"},
 		{"a log line inside a traceback", "Traceback (most recent call last):\n  File \"/src/a.py\", line 9, in <module>\nINFO: tick\n  File \"/src/a.py\", line 3, in f\nOSError: gone", "OSError|gone|/src/a.py:3"},
 		{"a process manager's prefix", "web:start: TypeError: no\nweb:start:     at f (/src/a.js:1:2)\nweb:start: bye", "TypeError|no|/src/a.js:1"},
