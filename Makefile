@@ -2,12 +2,12 @@
 BUILD = CGO_ENABLED=0 go build -trimpath -tags urfave_cli_no_docs
 SYSTEMS = linux darwin windows
 # Tests that need more than Go are behind these tags.
-SLOW_TESTS = oom
+SLOW_TESTS = oom wine dist
 
 LINT_VERSION = v2.15.0
 LINT = .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: build demo test test-oom vet lint clean
+.PHONY: build demo test test-oom bench vet lint clean
 
 build:
 	$(BUILD) -o bin/ ./cmd/...
@@ -26,6 +26,10 @@ test:
 test-oom:
 	go test -tags oom -count=1 -v ./test/oom
 
+# BENCHFLAGS can be "-only flood" or "-scale 10".
+bench: build
+	go run ./test/bench $(BENCHFLAGS)
+
 vet:
 	for system in $(SYSTEMS); do GOOS=$$system go vet -tags '$(SLOW_TESTS)' ./... || exit; done
 
@@ -37,3 +41,5 @@ $(LINT):
 
 clean:
 	rm -rf bin dist .tools
+
+-include packaging/dist.mk

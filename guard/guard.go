@@ -80,9 +80,7 @@ type Command struct {
 
 // Crash is a failed run.
 type Crash struct {
-	Tombstone *tombstone.Tombstone
-	// RunID names the run in the command's FATAL_GUARD_RUN variable.
-	RunID string
+	Result
 	// MidLine says that the command left stderr inside a line.
 	MidLine bool
 	// StderrStuck says that nobody takes from stderr, so a write to it would block.
@@ -98,6 +96,8 @@ type Result struct {
 	Signal syscall.Signal
 	// Tombstone is nil unless the run crashed.
 	Tombstone *tombstone.Tombstone
+	// RunID names the run in the command's FATAL_GUARD_RUN variable.
+	RunID string
 }
 
 // Raise ends this process by the signal that ended the command, so that its

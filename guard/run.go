@@ -29,8 +29,7 @@ const (
 
 // ending is how one run ended.
 type ending struct {
-	Result
-	crash   Crash
+	Crash   // its Tombstone is nil if it was none
 	lasted  time.Duration
 	restart bool
 }
@@ -103,7 +102,10 @@ func (s *supervisor) runOnce(ctx context.Context, restart int, mayRestart bool) 
 	}
 	output := running.Finish(sent != 0 || stopping && exit.Signal != 0)
 
-	ended := ending{Result: Result{ExitCode: exit.Code, Signal: exit.Signal}, lasted: facts.Ended.Sub(facts.Started)}
+	ended := ending{lasted: facts.Ended.Sub(facts.Started), Crash: Crash{
+		Result:  Result{ExitCode: exit.Code, Signal: exit.Signal, RunID: runID},
+		MidLine: output.MidLine, StderrStuck: output.StderrStuck,
+	}}
 	if output.Lost != nil {
 		s.Warn(output.Lost)
 		ended.ExitCode = max(ended.ExitCode, statusOutputLost)
@@ -115,7 +117,7 @@ func (s *supervisor) runOnce(ctx context.Context, restart int, mayRestart bool) 
 	signal := exit.Signal
 	facts.Cause, facts.Summary = causeOf(exit, facts.Resources)
 	if exceeded.cause != "" {
-		ended.Result = Result{ExitCode: statusOverLimit}
+		ended.ExitCode, ended.Signal = statusOverLimit, 0
 		facts.Cause, facts.Summary = exceeded.cause, exceeded.summary
 		if signal == 0 {
 			signal = sent
@@ -128,7 +130,6 @@ func (s *supervisor) runOnce(ctx context.Context, restart int, mayRestart bool) 
 	facts.Stdout, facts.Stderr, facts.Combined = captures.Stdout, captures.Stderr, captures.Combined
 	facts.PID, facts.ExitCode = running.PID, ended.ExitCode
 	ended.Tombstone = tombstone.Build(facts)
-	ended.crash = Crash{Tombstone: ended.Tombstone, RunID: runID, MidLine: output.MidLine, StderrStuck: output.StderrStuck}
 	ended.restart = mayRestart
 	return ended
 }
@@ -154,8 +155,7 @@ func (s *supervisor) notStarted(facts tombstone.Run, runID string, err error) en
 	}
 	facts.Cause, facts.Summary = tombstone.CauseStart, fmt.Sprintf("could not start command: %s: %v", s.Argv[0], err)
 	facts.Ended, facts.Cwd = time.Now(), s.workingDirectory()
-	record := tombstone.Build(facts)
-	return ending{Result: Result{ExitCode: facts.ExitCode, Tombstone: record}, crash: Crash{Tombstone: record, RunID: runID}}
+	return ending{Crash: Crash{Result: Result{ExitCode: facts.ExitCode, Tombstone: tombstone.Build(facts), RunID: runID}}}
 }
 
 func (s *supervisor) workingDirectory() string {

@@ -44,7 +44,7 @@ func (s *supervisor) supervise(ctx context.Context) Result {
 		mayRestart := s.Restarts == RestartAlways || restart < s.Restarts
 		ended := s.runOnce(ctx, restart, mayRestart)
 		if ended.Tombstone != nil {
-			s.report(ended.crash)
+			s.report(ended.Crash)
 		}
 		if !ended.restart || s.stopping(ctx) {
 			return ended.Result

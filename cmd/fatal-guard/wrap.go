@@ -25,7 +25,7 @@ func wrap(c *cli.Context) error {
 	}
 	out := c.String("tombstone-out")
 	command.StandIn = true
-	command.KeepFiles = strings.HasPrefix(out, "/dev/") || strings.HasPrefix(out, "/proc/")
+	command.KeepFiles = out == "-" || strings.HasPrefix(out, "/dev/") || strings.HasPrefix(out, "/proc/")
 	command.Warn = func(err error) { say(err.Error()) }
 	command.OnCrash = func(crash guard.Crash) { handleCrash(c, crash) }
 
@@ -35,6 +35,9 @@ func wrap(c *cli.Context) error {
 	}
 	if err != nil {
 		return cmdline.Usagef("%w (see %s --help)", err, name)
+	}
+	if result.Tombstone == nil {
+		aftermath.Forget(result.RunID)
 	}
 	result.Raise()
 	return cli.Exit("", result.ExitCode)
