@@ -60,7 +60,7 @@ func (l Lesson) Draft() (*Draft, error) {
 		{&d.RootCause, "## Root Cause\n\n" + todoRootCause},
 		{&d.Solution, "## Solution\n\n" + todoSolution},
 		{&d.Verification, "## Verification\n\n" + todoVerification},
-		{&d.Notes, "## Notes\n\nWritten by hand and queued with tombstone2draft. " + reviewNote},
+		{&d.Notes, "## Notes\n\nWritten by hand and queued with tombstone2draft.\n\n" + reviewNote},
 	} {
 		if missing.section.end == 0 {
 			text += "\n\n" + missing.text
