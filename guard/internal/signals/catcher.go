@@ -126,13 +126,16 @@ func (c *Catcher) SendToOthers(sig syscall.Signal) {
 // Suspend stops this process with sig, and returns when it is continued. The
 // kernel discards the stop if no shell is left to continue our group.
 func (c *Catcher) Suspend(sig syscall.Signal) {
-	c.uncaught(sig, func() { sendDefault(os.Getpid(), sig) })
+	c.uncaught(sig, func() { raiseDefault(sig, false) })
 }
 
 // SuspendGroup is Suspend for our whole group, in one step: if the others
 // stopped first, their shell could continue the group before we had stopped.
 func (c *Catcher) SuspendGroup(sig syscall.Signal) {
-	c.uncaught(sig, func() { sendDefault(0, sig) })
+	if sig == unix.SIGSTOP { // The others could not put their screens in order.
+		sig = unix.SIGTSTP
+	}
+	c.uncaught(sig, func() { raiseDefault(sig, true) })
 }
 
 // uncaught runs action with sig ignored.
@@ -152,15 +155,13 @@ func (c *Catcher) uncaught(sig syscall.Signal, action func()) {
 // It returns if the kernel refuses, as it does for PID 1.
 func Die(sig syscall.Signal) {
 	forbidCore()
-	sendDefault(os.Getpid(), sig)
+	raiseDefault(sig, false)
 }
 
-// sendDefault sends a signal that reaches this process too, where it has had
-// its default effect by the time of return.
-func sendDefault(target int, sig syscall.Signal) {
+// raiseDefault has sig take its default effect on this process before it returns.
+func raiseDefault(sig syscall.Signal, wholeGroup bool) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	setDefault(sig)
-	_ = unix.Kill(target, sig)
-	takePending(sig)
+	raise(sig, wholeGroup)
 }

@@ -15,8 +15,15 @@ func sigaction(sig syscall.Signal, install, previous *action) {
 		uintptr(unsafe.Pointer(install)), uintptr(unsafe.Pointer(previous)))
 }
 
-// takePending gives the thread that the kernel chose time to act on a signal.
-func takePending(syscall.Signal) { time.Sleep(10 * time.Millisecond) }
+// raise gives the thread that the kernel chooses time to act on the signal.
+func raise(sig syscall.Signal, wholeGroup bool) {
+	target := unix.Getpid()
+	if wholeGroup {
+		target = 0
+	}
+	_ = unix.Kill(target, sig)
+	time.Sleep(10 * time.Millisecond)
+}
 
 func forbidCore() { _ = unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}) }
 

@@ -30,10 +30,15 @@ func mask(how int, signals set) (previous set) {
 	return previous
 }
 
-// takePending has this thread act on sig unless another has already: the kernel
-// looks for pending signals when a thread's mask changes.
-func takePending(sig syscall.Signal) {
-	previous := mask(unix.SIG_SETMASK, ^only(sig))
+// raise signals the calling thread, as another might act only after we had gone
+// on. If the group's copy stops us first, the CONT that follows discards this one.
+func raise(sig syscall.Signal, wholeGroup bool) {
+	previous := mask(unix.SIG_BLOCK, only(sig))
+	_ = unix.Tgkill(unix.Getpid(), unix.Gettid(), sig)
+	if wholeGroup {
+		_ = unix.Kill(0, sig)
+	}
+	mask(unix.SIG_UNBLOCK, only(sig))
 	mask(unix.SIG_SETMASK, previous)
 }
 
