@@ -26,17 +26,17 @@ const (
 // reading is what was last measured of one process.
 type reading struct {
 	tree.Member
-	command   string
-	commandOf string // the process's name when that was read
-	rss       int64
-	peak      int64
-	files     int
-	fileLimit int     // 0 when unknown
-	cpu       float64 // percent of a core since the sample before, its children's included
-	measured  time.Duration
-	times     int    // how often it was measured
-	runnable  bool   // it wanted the CPU at this sample and the one before
-	lastNap   string // the command of its last child that was a sleep
+	command      string
+	commandOf    string // the process's name when that was read
+	commandStale bool
+	rss          int64
+	peak         int64
+	files        int
+	fileLimit    int     // 0 when unknown
+	cpu          float64 // percent of a core since the sample before, its children's included
+	measured     time.Duration
+	runnable     bool   // it wanted the CPU at this sample and the one before
+	lastNap      string // the command of its last child that was a sleep
 }
 
 // snapshot is the tree at one moment. It is valid until the next is taken.
@@ -87,6 +87,8 @@ func (s *sampler) take(at time.Duration) *snapshot {
 		r := old
 		if m != old.Member || !changesAreKnown || at-old.measured > rereadIdle {
 			r = s.measure(m, old, at)
+		} else if r.commandStale {
+			s.readCommand(&r)
 		}
 		used, byChildren := max(r.CPU-old.CPU, 0), max(r.ChildCPU-old.ChildCPU, 0)
 		r.cpu = percent(used+min(byChildren, max(interval-used, 0)), interval)
@@ -137,7 +139,7 @@ func nearsFileLimit(now, before *snapshot) bool {
 func (s *sampler) measure(m tree.Member, old reading, at time.Duration) reading {
 	r := old
 	r.Member, r.measured = m, at
-	r.times++
+	r.commandStale = true // it may have retitled itself
 	s.garbage.grow()
 	p := &process.Process{Pid: int32(m.PID)}
 	// A process that is ending has given up its memory and descriptors. What it
@@ -147,17 +149,19 @@ func (s *sampler) measure(m tree.Member, old reading, at time.Duration) reading 
 		r.peak = max(r.peak, r.rss)
 		measureRest(s.ctx, p, &r)
 	}
-	// Most programs that exec or retitle themselves do so early.
-	if powerOfTwo := r.times&(r.times-1) == 0; powerOfTwo || m.Name() != r.commandOf {
+	if m.Name() != r.commandOf {
 		s.readCommand(&r)
 	}
 	return r
 }
 
+// readCommand is repeated only for a process that is idle. The read pins the
+// process's memory and waits while it is being mapped; if the kernel kills the
+// process meanwhile and gets nothing back, it kills another, perhaps the wrapper.
 func (s *sampler) readCommand(r *reading) {
 	argv, _ := (&process.Process{Pid: int32(r.PID)}).CmdlineSliceWithContext(s.ctx)
 	if command := commandLine(argv); command != "" {
-		r.command, r.commandOf = command, r.Name()
+		r.command, r.commandOf, r.commandStale = command, r.Name(), false
 	} else if r.command == "" { // it is ending, or in the midst of an exec
 		r.command = r.Name()
 	}

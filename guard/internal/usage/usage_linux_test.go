@@ -124,6 +124,11 @@ func TestSamplesTheWholeTree(t *testing.T) {
 	}
 }
 
+func TestNoticesAnExecOfTheSameProgram(t *testing.T) {
+	r := start(t, `sleep 0.05; exec sh -c 'sleep 60; :'`)
+	r.await("the new command", func(r *record) bool { return len(r.largest) > 0 && r.largest[0].command == "sh -c sleep 60; :" })
+}
+
 func TestCountsTheCPUOfChildrenTooShortToBeSampled(t *testing.T) {
 	r := start(t, `while :; do sh -c 'i=0; while [ $((i+=1)) -lt 1000 ]; do :; done'; done`)
 	r.await("CPU time far above the shell's own", func(r *record) bool {
