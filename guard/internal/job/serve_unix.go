@@ -64,15 +64,13 @@ func (j *Job) serve() {
 	}
 }
 
-func isJobControlStop(sig syscall.Signal) bool {
-	return sig == unix.SIGTSTP || sig == unix.SIGTTIN || sig == unix.SIGTTOU
-}
-
 // pass gets a signal to the processes that it would have reached without us.
 func (j *Job) pass(sig syscall.Signal) {
 	j.host.note(sig)
-	toGroup := j.host.catcher.WentToGroup(sig)
+	address := j.host.catcher.AddressOf(sig)
 	switch {
+	case address == signals.Superseded:
+		return
 	case sig == unix.SIGPIPE && j.readerHasGone():
 		return // Our own write raised it.
 	case sig == unix.SIGWINCH && j.resize():
@@ -80,12 +78,12 @@ func (j *Job) pass(sig syscall.Signal) {
 	case sig == unix.SIGCONT && j.console != nil:
 		j.console.settle()
 	}
-	if !toGroup {
+	if address == signals.ToUs {
 		_ = unix.Kill(j.PID, sig)
 	} else if group := j.groupApartFromOurs(); group != 0 {
 		_ = unix.Kill(-group, sig)
 	}
-	if isJobControlStop(sig) {
+	if signals.IsJobControlStop(sig) {
 		if j.stopAsked = true; j.stopped.Load() {
 			j.followStop(sig)
 		}
@@ -180,10 +178,10 @@ func (j *Job) awaitContinue() bool {
 		case received := <-j.host.incoming():
 			sig := received.(syscall.Signal)
 			if sig == unix.SIGCONT {
-				j.host.catcher.WentToGroup(sig)
+				j.host.catcher.AddressOf(sig)
 				return true
 			}
-			if !isJobControlStop(sig) {
+			if !signals.IsJobControlStop(sig) {
 				j.pass(sig)
 			}
 		case <-limit:

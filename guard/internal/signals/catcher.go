@@ -19,10 +19,6 @@ import (
 // queueLength leaves room for every signal twice over: os/signal drops what does not fit.
 const queueLength = 128
 
-// mergeWindow covers a second signal to the group that merged with the first
-// while that was pending in the witness, but reached us as two.
-const mergeWindow = 5 * time.Millisecond
-
 // Catcher receives every signal that can be passed on.
 type Catcher struct {
 	C chan os.Signal
@@ -31,10 +27,9 @@ type Catcher struct {
 	rest        []os.Signal
 	uncatchable []syscall.Signal
 
-	mutex         sync.Mutex // held while a disposition changes or the witness is asked
-	witness       *Witness
-	lastToGroup   syscall.Signal
-	lastToGroupAt time.Time
+	mutex       sync.Mutex // held while a disposition changes or the witness is asked
+	witness     *Witness
+	witnessedAt [last + 1]time.Time
 }
 
 // Catch starts to catch the signals that callers send most. Each costs a round
@@ -85,34 +80,6 @@ func (c *Catcher) RestoreIgnored() {
 // IgnoredByCaller reports whether the wrapper was started with sig ignored.
 func (c *Catcher) IgnoredByCaller(sig syscall.Signal) bool {
 	return slices.Contains(c.ignored, os.Signal(sig))
-}
-
-// WatchGroup starts a witness for WentToGroup, and returns its pid or 0.
-func (c *Catcher) WatchGroup() int {
-	witness := StartWitness()
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	c.witness = witness
-	return witness.PID()
-}
-
-// UnwatchGroup ends the witness.
-func (c *Catcher) UnwatchGroup() {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	c.witness.Stop()
-	c.witness = nil
-}
-
-// WentToGroup reports whether sig, just received, was sent to our whole group.
-func (c *Catcher) WentToGroup(sig syscall.Signal) bool {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if c.witness.ask(sig) {
-		c.lastToGroup, c.lastToGroupAt = sig, time.Now()
-		return true
-	}
-	return sig == c.lastToGroup && time.Since(c.lastToGroupAt) < mergeWindow
 }
 
 // SendToOthers signals every other process of our group.
