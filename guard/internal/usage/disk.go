@@ -10,7 +10,7 @@ import (
 
 // disk is the room on one file system.
 type disk struct {
-	id                 uint64
+	id                 any    // each system has its own type of name for one
 	size, free         uint64 // in bytes
 	inodes, freeInodes uint64 // 0 of 0 where there is no fixed number
 }
@@ -29,7 +29,7 @@ func (d disk) lack() string {
 
 // fullDisks checks the places where a command most often writes.
 func fullDisks(end End) (found []tombstone.Exhaustion) {
-	var seen []uint64
+	var seen []any
 	check := func(place string, d disk, ok bool) {
 		if lack := d.lack(); ok && lack != "" && !slices.Contains(seen, d.id) {
 			seen = append(seen, d.id)

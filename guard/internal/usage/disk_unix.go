@@ -28,7 +28,7 @@ func newDisk(file *unix.Stat_t, system *unix.Statfs_t) (disk, bool) {
 	const readOnly = 1 // ST_RDONLY and MNT_RDONLY: an image is always full
 	block := uint64(system.Bsize)
 	return disk{
-		id:   uint64(file.Dev), //nolint:unconvert // narrower on macOS
+		id:   file.Dev,
 		size: system.Blocks * block, free: system.Bavail * block,
 		inodes: system.Files, freeInodes: system.Ffree,
 	}, system.Flags&readOnly == 0

@@ -12,9 +12,7 @@ func diskAt(path string) (d disk, ok bool) {
 	if err != nil {
 		return d, false
 	}
-	if volume := filepath.VolumeName(path); volume != "" {
-		d.id = uint64(volume[0])
-	}
+	d.id = filepath.VolumeName(path)
 	err = windows.GetDiskFreeSpaceEx(name, &d.free, &d.size, nil)
 	return d, err == nil
 }
