@@ -16,6 +16,7 @@ import (
 	"github.com/fatal-guard/fatal-guard/guard/internal/job"
 	"github.com/fatal-guard/fatal-guard/guard/internal/tree"
 	"github.com/fatal-guard/fatal-guard/guard/internal/usage"
+	"github.com/fatal-guard/fatal-guard/internal/failsafe"
 	"github.com/fatal-guard/fatal-guard/tombstone"
 )
 
@@ -126,12 +127,23 @@ func (s *supervisor) runOnce(ctx context.Context, restart int, mayRestart bool) 
 	if signal != 0 {
 		facts.Signal = tombstone.Signal(job.SignalName(signal))
 	}
-	captures := running.Captures()
-	facts.Stdout, facts.Stderr, facts.Combined = captures.Stdout, captures.Stderr, captures.Combined
 	facts.PID, facts.ExitCode = running.PID, ended.ExitCode
-	ended.Tombstone = tombstone.Build(facts)
-	ended.restart = mayRestart
+	ended.Tombstone, ended.restart = s.build(facts, running.Captures), mayRestart
 	return ended
+}
+
+// build makes the tombstone, without the output if that trips a bug of ours.
+func (s *supervisor) build(facts tombstone.Run, captures func() job.Captures) (record *tombstone.Tombstone) {
+	err := failsafe.Do(func() {
+		full, output := facts, captures()
+		full.Stdout, full.Stderr, full.Combined = output.Stdout, output.Stderr, output.Combined
+		record = tombstone.Build(full)
+	})
+	if err != nil {
+		s.Warn(fmt.Errorf("cannot record the output: %w", err))
+		_ = failsafe.Do(func() { record = tombstone.Build(facts) })
+	}
+	return record
 }
 
 func causeOf(exit job.Exit, resources *tombstone.Resources) (cause tombstone.Cause, summary string) {

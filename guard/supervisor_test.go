@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/fatal-guard/fatal-guard/guard/internal/job"
+	"github.com/fatal-guard/fatal-guard/tombstone"
 )
 
 func TestBackoffDoublesUntilARunIsHealthy(t *testing.T) {
@@ -28,5 +29,14 @@ func TestOurOwnSuspensionIsNotSilence(t *testing.T) {
 	quiet := silence{interval: time.Second, lastLook: start}
 	if got := quiet.look(job.Activity{}, start.Add(time.Hour)); got != 2*time.Second {
 		t.Errorf("an hour between looks counts as %v of silence", got)
+	}
+}
+
+func TestBugInRecordingStillLeavesATombstone(t *testing.T) {
+	var warning error
+	s := newSupervisor(Command{Warn: func(err error) { warning = err }})
+	record := s.build(tombstone.Run{Argv: []string{"app"}, ExitCode: 9}, func() job.Captures { panic("a bug") })
+	if record == nil || record.ExitCode != 9 || warning == nil {
+		t.Errorf("got %+v and the warning %v", record, warning)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/fatal-guard/fatal-guard/guard"
 	"github.com/fatal-guard/fatal-guard/internal/aftermath"
 	"github.com/fatal-guard/fatal-guard/internal/cmdline"
+	"github.com/fatal-guard/fatal-guard/internal/failsafe"
 	"github.com/fatal-guard/fatal-guard/internal/plaintext"
 	"github.com/fatal-guard/fatal-guard/tombstone"
 )
@@ -27,7 +28,11 @@ func wrap(c *cli.Context) error {
 	command.StandIn = true
 	command.KeepFiles = out == "-" || strings.HasPrefix(out, "/dev/") || strings.HasPrefix(out, "/proc/")
 	command.Warn = func(err error) { say(err.Error()) }
-	command.OnCrash = func(crash guard.Crash) { handleCrash(c, crash) }
+	command.OnCrash = func(crash guard.Crash) {
+		if err := failsafe.Do(func() { handleCrash(c, crash) }); err != nil {
+			say("cannot report the crash: " + err.Error())
+		}
+	}
 
 	result, err := guard.Run(c.Context, command)
 	if errors.Is(err, guard.ErrUnobservable) {

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fatal-guard/fatal-guard/internal/actions"
 	"github.com/fatal-guard/fatal-guard/internal/plaintext"
 	"github.com/fatal-guard/fatal-guard/tombstone"
 	"github.com/fatal-guard/fatal-guard/tombstone/trace"
@@ -22,7 +21,6 @@ const (
 // attribute returns the crash that a failure stands for: that of a wrapper inside
 // this one, with its note, or else the failure's own.
 func attribute(t *tombstone.Tombstone, run string) (*tombstone.Tombstone, *note) {
-	t = withoutAnnotations(t)
 	notes := takeNotes(run)
 	notes = append(notes, notesInOutput(t, notes)...)
 	if len(notes) == 0 {
@@ -58,18 +56,6 @@ func laterError(t *tombstone.Tombstone, notes []*note) *tombstone.Tombstone {
 		return later
 	}
 	return t
-}
-
-// withoutAnnotations returns t diagnosed without the annotations of inner
-// wrappers, if one was taken for part of its error.
-func withoutAnnotations(t *tombstone.Tombstone) *tombstone.Tombstone {
-	annotates := func(text string) bool { return strings.Contains(text, actions.TitleMark) }
-	texts := outputs(t)
-	at := slices.IndexFunc(texts, annotates)
-	if at < 0 || !annotates(t.Snippet) {
-		return t
-	}
-	return diagnosedBy(strings.Join(slices.DeleteFunc(strings.Split(texts[at], "\n"), annotates), "\n"), t)
 }
 
 // diagnosedBy returns a copy of t with the error that is found in output.

@@ -3,6 +3,7 @@ package job
 import (
 	"sync"
 
+	"github.com/fatal-guard/fatal-guard/internal/failsafe"
 	"github.com/fatal-guard/fatal-guard/tombstone/trace"
 )
 
@@ -18,7 +19,7 @@ func newRecorder(lines int) *recorder { return &recorder{tail: trace.NewRecorder
 func (r *recorder) Write(p []byte) (int, error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	return r.tail.Write(p)
+	return len(p), failsafe.Do(func() { _, _ = r.tail.Write(p) })
 }
 
 // capture returns nil for a nil recorder.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/fatal-guard/fatal-guard/guard/internal/tree"
+	"github.com/fatal-guard/fatal-guard/internal/failsafe"
 	"github.com/fatal-guard/fatal-guard/tombstone"
 )
 
@@ -67,7 +68,7 @@ func Watch(t *tree.Tree, root int, started time.Time) *Watcher {
 	w := &Watcher{root: root, started: started, sampler: sampler{tree: t}}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.timer = time.AfterFunc(firstSample, w.tick)
+	w.timer = time.AfterFunc(firstSample, func() { _ = failsafe.Do(w.tick) })
 	return w
 }
 
@@ -177,7 +178,7 @@ func (e End) sigkilled() bool {
 // within returns the result of work, or the zero value if it takes too long.
 func within[T any](limit time.Duration, work func() T) (result T) {
 	done := make(chan T, 1)
-	go func() { done <- work() }()
+	go func() { _ = failsafe.Do(func() { done <- work() }) }()
 	timer := time.NewTimer(limit)
 	defer timer.Stop()
 	select {
