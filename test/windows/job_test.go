@@ -64,6 +64,29 @@ func TestPipeIntoConverter(t *testing.T) {
 	p.wantIn(p.onlyDraft(), "cart is empty")
 }
 
+func TestWatchAndPrune(t *testing.T) {
+	p := newPlace(t)
+	results := bufio.NewReader(p.start(p.command(converter, "watch", "--json")))
+	for _, outcome := range []string{"created", "updated"} {
+		p.run(p.guard("", "panic", "cart is empty"), 2)
+		line, err := results.ReadString('\n')
+		must(t, err)
+		p.wantIn(line, outcome, "cart is empty")
+	}
+	p.run(p.command(wrapper, "prune", "--all", "--forget"), 0)
+	if left := p.run(p.command(wrapper, "list", "--json"), 0).stdout; left != "" {
+		t.Errorf("left after prune: %s", left)
+	}
+}
+
+func TestNestedWrappersRecordOnce(t *testing.T) {
+	p := newPlace(t)
+	p.run(p.command(wrapper, "--", wrapper, "--", self, "as", "panic", "cart is empty"), 2)
+	if listed := p.run(p.command(wrapper, "list", "--all", "--json"), 0).stdout; strings.Count(listed, "\n") != 1 {
+		t.Errorf("the store has:\n%s", listed)
+	}
+}
+
 func TestToDraft(t *testing.T) {
 	p := newPlace(t)
 	p.run(p.guard("--to-draft", "panic", "cart is empty"), 2)
