@@ -34,6 +34,10 @@ type Process struct {
 	State      string  `json:"state,omitempty"`    // running, sleeping, blocked, stopped or zombie
 	WaitsIn    string  `json:"waits_in,omitempty"` // the kernel function or system call
 	Hung       bool    `json:"hung,omitempty"`     // the process that a timeout or stall is laid to
+
+	// Argv is for Build, which makes Command from it: only there is it plain
+	// where a secret with spaces ends.
+	Argv []string `json:"-"`
 }
 
 // OOM is the kernel's evidence of a kill for lack of memory.

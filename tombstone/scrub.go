@@ -69,6 +69,9 @@ func (s scrubber) resources(raw *Resources) *Resources {
 	r := *raw
 	r.Samples = append([]Sample{}, r.Samples...)
 	r.Processes = mapped(r.Processes, func(p Process) Process {
+		if p.Argv != nil {
+			p.Command, p.Argv = strings.Join(s.Argv(p.Argv), " "), nil
+		}
 		p.Command = s.line(p.Command, maxMessage)
 		p.State, p.WaitsIn = s.line(p.State, maxName), s.line(p.WaitsIn, maxName)
 		return p

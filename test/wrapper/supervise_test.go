@@ -173,3 +173,13 @@ func TestInitNeedsNoShellHomeOrWritableDirectory(t *testing.T) {
 	l.equal("status", got.status, 2)
 	l.contains("stderr", got.stderr, `{"schemaVersion":1,`)
 }
+
+func TestSecretsOfChildrenStayOutOfTheTree(t *testing.T) {
+	l := newLab(t)
+	l.write("tool", "sleep 600")
+	l.write("script", `sh tool --password "correct horse9 battery" --verbose; :`)
+	l.contained("fatal-guard --timeout 1s sh script")
+	record := string(l.tombstone().JSON())
+	l.contains("the tombstone", record, "--verbose")
+	l.equal("a word of the password is in it", strings.Contains(record, "battery"), false)
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -73,7 +74,7 @@ func (r *replay) openLog(pid string) {
 // live lets time pass, and then shows a snapshot of the given processes.
 func (r *replay) live(d time.Duration, processes ...reading) {
 	r.now += d
-	now := snapshot{at: r.now, processes: processes, busy: !slices.Equal(r.tree, processes)}
+	now := snapshot{at: r.now, processes: processes, busy: !reflect.DeepEqual(r.tree, processes)}
 	for _, old := range r.tree {
 		if !slices.ContainsFunc(processes, func(p reading) bool { return p.PID == old.PID }) {
 			now.ended = append(now.ended, old)

@@ -102,6 +102,7 @@ func (r reading) describe() tombstone.Process {
 		PID:        r.PID,
 		PPID:       r.PPID,
 		Command:    r.command,
+		Argv:       r.argv,
 		RSSMB:      megabytes(r.rss),
 		CPUPercent: r.cpu,
 		State:      stateName(r.State),

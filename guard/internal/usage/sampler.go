@@ -26,7 +26,8 @@ const (
 // reading is what was last measured of one process.
 type reading struct {
 	tree.Member
-	command      string
+	argv         []string
+	command      string // argv on one line
 	commandOf    string // the process's name when that was read
 	commandStale bool
 	rss          int64
@@ -160,19 +161,23 @@ func (s *sampler) measure(m tree.Member, old reading, at time.Duration) reading 
 // process meanwhile and gets nothing back, it kills another, perhaps the wrapper.
 func (s *sampler) readCommand(r *reading) {
 	argv, _ := (&process.Process{Pid: int32(r.PID)}).CmdlineSliceWithContext(s.ctx)
-	if command := commandLine(argv); command != "" {
-		r.command, r.commandOf, r.commandStale = command, r.Name(), false
+	argv = cutArgv(argv)
+	if command := strings.TrimSpace(strings.Join(argv, " ")); command != "" {
+		r.argv, r.command, r.commandOf, r.commandStale = argv, command, r.Name(), false
 	} else if r.command == "" { // it is ending, or in the midst of an exec
 		r.command = r.Name()
 	}
 }
 
-// commandLine joins arguments. It cuts a long line between words, because half
-// a secret could no longer be recognised and removed.
-func commandLine(argv []string) string {
-	line := strings.TrimSpace(strings.Join(argv, " "))
-	if len(line) <= maxCommand {
-		return line
+// cutArgv cuts a long command line between words, because half a secret could
+// no longer be recognised and removed.
+func cutArgv(argv []string) []string {
+	room := maxCommand
+	for i, arg := range argv {
+		if len(arg) > room {
+			return append(slices.Clone(argv[:i]), arg[:strings.LastIndexAny(arg[:room], " \n")+1]+"…")
+		}
+		room = max(room-len(arg)-1, 0)
 	}
-	return line[:strings.LastIndexAny(line[:maxCommand], " \n")+1] + "…"
+	return argv
 }

@@ -84,7 +84,7 @@ func TestRecordKeepsTheLargestTheCommandAndALargerOneThatEnded(t *testing.T) {
 
 func TestLongCommandIsCutBetweenWords(t *testing.T) {
 	word := strings.Repeat("s", 100)
-	got := commandLine(slices.Repeat([]string{word}, 50))
+	got := strings.Join(cutArgv(slices.Repeat([]string{word}, 50)), " ")
 	for _, field := range strings.Fields(got) {
 		if field != word && field != "…" {
 			t.Fatalf("a word was cut to %q", field)
