@@ -100,8 +100,8 @@ func couldPassOn(inner, outer *tombstone.Tombstone) bool {
 // and its folder, and these differ between the wrappers.
 func sameError(n *note, outer *tombstone.Tombstone) bool {
 	inner := n.tombstone
-	if outer.Cause == tombstone.CauseOOM {
-		return true
+	if outer.Cause == tombstone.CauseOOM { // A later kill had a victim of its own.
+		return outer.Timestamp.Sub(n.Left) < atOnce
 	}
 	return outer.ErrorFound() && (inner.Fingerprint == outer.Fingerprint ||
 		inner.ErrorName == outer.ErrorName && inner.Message == outer.Message && samePlace(inner.Location, outer.Location))
@@ -116,7 +116,7 @@ func samePlace(a, b string) bool {
 // an error of its own.
 func onlyAStatus(n *note, outer *tombstone.Tombstone) bool {
 	inner, since := n.tombstone, outer.Timestamp.Sub(n.Left)
-	passedOn := inner.ExitCode == outer.ExitCode
+	passedOn := inner.ExitCode == outer.ExitCode && outer.Signal == "" // A signal is passed on at once.
 	if outer.ErrorFound() {
 		switch {
 		case tellsOfAChild(outer):

@@ -146,3 +146,23 @@ func TestAMailboxThatOthersCanUseIsPassedOver(t *testing.T) {
 		t.Errorf("left %v", left)
 	}
 }
+
+func TestALaterKillForMemoryIsACrashOfItsOwn(t *testing.T) {
+	for later, wantCounts := range map[time.Duration]string{0: "[1]", time.Minute: "[1 1]"} {
+		t.Run(later.String(), func(t *testing.T) {
+			isolate(t)
+			killed := func(message string) *tombstone.Tombstone {
+				record := crash(message)
+				record.Cause, record.Signal, record.ExitCode = tombstone.CauseOOM, "SIGKILL", 137
+				record.ErrorName, record.Snippet = "", ""
+				return record
+			}
+			inside(t, killed("the inner command"), Options{Quiet: true})
+			outer := killed("the outer command")
+			outer.Timestamp = outer.Timestamp.Add(later)
+			if handle(t, outer, Options{RunID: "outer"}); counts() != wantCounts {
+				t.Errorf("counts %s, want %s", counts(), wantCounts)
+			}
+		})
+	}
+}
