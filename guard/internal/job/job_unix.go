@@ -29,8 +29,8 @@ type Job struct {
 	streams  []*stream
 	relaying sync.Once
 	finish   *fdio.Cord
-	reaps    bool // we adopt the tree's orphans
-	witness  int  // its pid
+	reaps    bool         // we adopt the tree's orphans
+	witness  atomic.Int64 // its pid
 
 	// console is nil unless the command has a controlling pty. It then runs in
 	// a session of its own, and otherwise in our process group.
@@ -66,9 +66,6 @@ func Start(config Config) (*Job, error) {
 		}
 		j.finish.Close()
 		return nil, &StartError{Err: err, NotFound: errors.Is(err, unix.ENOENT)}
-	}
-	if j.host != nil {
-		j.witness = j.host.catcher.WatchGroup()
 	}
 	j.Tree = tree.New(tree.Scope{Root: j.PID, RunID: config.RunID, Reaper: ownsOrphans, Helper: j.isHelper})
 	for _, s := range j.streams {
@@ -113,7 +110,7 @@ func (j *Job) spawn(program spawn.Program) (err error) {
 }
 
 func (j *Job) isHelper(pid int) bool {
-	return pid == j.witness || j.console != nil && pid == j.console.monitor.PID
+	return int64(pid) == j.witness.Load() || j.console != nil && pid == j.console.monitor.PID
 }
 
 func (j *Job) prepareRelay(s *stream) {

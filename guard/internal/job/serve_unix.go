@@ -16,6 +16,9 @@ import (
 )
 
 const (
+	// lastingAfter is when a command is taken to last. One that ends sooner does
+	// not pay for settleIn, which costs more than all the rest of our start.
+	lastingAfter = 2 * time.Millisecond
 	// flushLimit bounds the wait for a stopped command's output, such as an
 	// editor leaving its screen, to be shown before the shell's prompt.
 	flushLimit = 500 * time.Millisecond
@@ -25,24 +28,17 @@ const (
 
 // serve is the loop that stands in for the command while it runs.
 func (j *Job) serve() {
-	// Output that says "ready" may bring any signal, so it waits until we catch them all.
-	go func() {
-		if j.host != nil {
-			j.host.catcher.CatchRest()
-		}
-		j.startRelays()
-	}()
-	if j.releasesFiles() {
-		j.releaseFiles()
-	}
 	if j.console != nil {
 		j.console.keyboard.Start(j.console.typed)
-		j.console.settle()
 	}
+	lasting := time.NewTimer(lastingAfter)
+	defer lasting.Stop()
 	for {
 		select {
 		case sig := <-j.host.incoming():
 			j.pass(sig.(syscall.Signal))
+		case <-lasting.C:
+			j.settleIn()
 		case <-j.console.due():
 			j.console.settle()
 		case change := <-j.changes:
@@ -61,6 +57,26 @@ func (j *Job) serve() {
 		case <-j.abandon:
 			return
 		}
+	}
+}
+
+// settleIn finishes taking the command's place. Its output waits for that,
+// because a line that says "ready" may bring any signal.
+func (j *Job) settleIn() {
+	if j.host == nil {
+		j.startRelays()
+		return
+	}
+	j.witness.Store(int64(j.host.catcher.WatchGroup()))
+	go func() {
+		j.host.catcher.CatchRest()
+		j.startRelays()
+	}()
+	if j.releasesFiles() {
+		j.releaseFiles()
+	}
+	if j.console != nil {
+		j.console.settle()
 	}
 }
 
@@ -161,6 +177,7 @@ func (j *Job) followStop(sig syscall.Signal) {
 }
 
 func (j *Job) flush() {
+	j.startRelays()
 	deadline := time.Now().Add(flushLimit)
 	for _, s := range j.streams {
 		for s.relay != nil && !s.relay.Idle() && time.Now().Before(deadline) {
