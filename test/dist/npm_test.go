@@ -24,8 +24,8 @@ func (s *shell) npmPackage(name string) string {
 }
 
 func TestNpmInstall(t *testing.T) {
-	for _, scripts := range []string{"--ignore-scripts=false", "--ignore-scripts"} {
-		t.Run(scripts, func(t *testing.T) {
+	for name, scripts := range map[string]string{"with scripts": "--no-ignore-scripts", "without": "--ignore-scripts"} {
+		t.Run(name, func(t *testing.T) {
 			forEachUser(t, func(s *shell) {
 				file := s.npmPackage("fatal-guard")
 				s.run(0, "env", "npm", "install", "--global", "--prefix", s.path("npm"), scripts, file)
