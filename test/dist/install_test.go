@@ -109,7 +109,7 @@ func TestGoInstall(t *testing.T) {
 	for _, stamped := range []string{"true", "false"} {
 		t.Run("buildvcs="+stamped, func(t *testing.T) {
 			builder.T = t
-			builder.run(0, "go", "-C", "clone", "install", "-trimpath", "-buildvcs="+stamped, "./cmd/...")
+			builder.run(0, "go", "-C", "clone", "install", "-buildvcs="+stamped, "./cmd/...")
 			version := "(devel)"
 			if stamped == "true" {
 				version = strings.Fields(builder.run(0, builder.path("bin/fatal-guard"), "--version"))[2]
