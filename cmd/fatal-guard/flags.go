@@ -3,7 +3,9 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,8 +20,10 @@ import (
 // mostCaptureLines keeps the recorded tail within the wrapper's memory.
 const mostCaptureLines = 10_000
 
+const variablePrefix = "FATAL_GUARD_"
+
 func variable(flag string) []string {
-	return []string{"FATAL_GUARD_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))}
+	return []string{variablePrefix + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))}
 }
 
 func wrapFlags() []cli.Flag {
@@ -59,11 +63,31 @@ func wrapFlags() []cli.Flag {
 	}
 }
 
+// options are the values of the wrapper's flags.
+type options interface {
+	String(flag string) string
+	StringSlice(flag string) []string
+	Bool(flag string) bool
+}
+
+// noOptions has no flag set. An empty value stands for the default.
+type noOptions struct{}
+
+func (noOptions) String(string) string        { return "" }
+func (noOptions) StringSlice(string) []string { return nil }
+func (noOptions) Bool(string) bool            { return false }
+
+// setsNoOption reports whether args are just `-- COMMAND...`, and no variable stands for a flag.
+func setsNoOption(args []string) bool {
+	return len(args) > 2 && args[1] == "--" &&
+		!slices.ContainsFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, variablePrefix) })
+}
+
 // commandFromFlags reads the flags that say how to run the command.
-func commandFromFlags(c *cli.Context) (guard.Command, error) {
+func commandFromFlags(c options, argv []string) (guard.Command, error) {
 	var failure error
 	command := guard.Command{
-		Argv:         c.Args().Slice(),
+		Argv:         argv,
 		Timeout:      read(c, "timeout", parseTimeout, &failure),
 		Stall:        read(c, "stall", cmdline.Duration, &failure),
 		Grace:        read(c, "grace", parseWait, &failure),
@@ -88,7 +112,7 @@ func commandFromFlags(c *cli.Context) (guard.Command, error) {
 }
 
 // read parses a flag's value, and keeps the first failure. An empty variable counts as unset.
-func read[T any](c *cli.Context, flag string, parse func(string) (T, error), failure *error) (value T) {
+func read[T any](c options, flag string, parse func(string) (T, error), failure *error) (value T) {
 	if c.String(flag) == "" {
 		return value
 	}

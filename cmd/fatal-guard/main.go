@@ -22,6 +22,9 @@ const exitCodes = `Exit codes:
 
 func main() {
 	guard.Init()
+	if setsNoOption(os.Args) {
+		os.Exit(cmdline.Status(os.Stderr, name, wrap(noOptions{}, os.Args[2:])))
+	}
 	os.Exit(cmdline.Run(newApp(os.Args), os.Args))
 }
 
@@ -34,7 +37,7 @@ func newApp(args []string) *cli.App {
 		UsageText:   name + " [options] [--] COMMAND [ARG...]\n" + name + " list|show|prune [options]",
 		Description: exitCodes,
 		Flags:       wrapFlags(),
-		Action:      wrap,
+		Action:      func(c *cli.Context) error { return wrap(c, c.Args().Slice()) },
 	}
 	subcommands := []*cli.Command{listCommand(), showCommand(), pruneCommand()}
 	startsWithOne := len(args) > 1 && slices.ContainsFunc(subcommands, func(c *cli.Command) bool { return c.Name == args[1] })

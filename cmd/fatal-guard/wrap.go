@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -19,8 +20,8 @@ import (
 )
 
 // wrap runs the command and ends as it did.
-func wrap(c *cli.Context) error {
-	command, err := commandFromFlags(c)
+func wrap(c options, argv []string) error {
+	command, err := commandFromFlags(c, argv)
 	if err != nil {
 		return err
 	}
@@ -34,7 +35,7 @@ func wrap(c *cli.Context) error {
 		}
 	}
 
-	result, err := guard.Run(c.Context, command)
+	result, err := guard.Run(context.Background(), command)
 	if errors.Is(err, guard.ErrUnobservable) {
 		return cmdline.Usagef("cannot use --stall: %w", err)
 	}
@@ -48,7 +49,7 @@ func wrap(c *cli.Context) error {
 	return cli.Exit("", result.ExitCode)
 }
 
-func handleCrash(c *cli.Context, crash guard.Crash) {
+func handleCrash(c options, crash guard.Crash) {
 	surviveBrokenStderr()
 	// Statuses that are the wrapper's own are explained even when no report is wanted.
 	switch crash.Tombstone.Cause {
