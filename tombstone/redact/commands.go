@@ -168,6 +168,9 @@ func commandWord(text string, at int) (w value, next int) {
 	start := at
 	if byteAt(text, start) == ',' {
 		start++
+		if next := space.skip(text, start); quote.has(byteAt(text, next)) { // a list of one item a line
+			start = next
+		}
 	}
 	start = blank.skip(text, start)
 	if strings.HasPrefix(text[start:], "\\\n") {

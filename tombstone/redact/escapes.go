@@ -10,20 +10,36 @@ import (
 // maxEscapeDepth is enough for JSON in JSON in a JSON log line.
 const maxEscapeDepth = 3
 
-// shellQuote is how a shell writes ' between single quotes.
-const shellQuote = `'\''`
+// shellQuoteLen returns the length of a shell's way to write ' between single
+// quotes, if one starts s.
+func shellQuoteLen(s string) int {
+	for _, spelling := range [...]string{`'\''`, `'"'"'`} {
+		if strings.HasPrefix(s, spelling) {
+			return len(spelling)
+		}
+	}
+	return 0
+}
 
 // scanEscapedLines scans again each line that has escapes, with one layer of
 // them undone. So no rule needs to know \", %3D or &quot;.
-func (s *scanner) scanEscapedLines(known *knownValues, depth int) {
+func (s *scanner) scanEscapedLines(depth int, known []*knownValues) {
 	offset := 0
 	for line := range strings.Lines(s.text) {
 		if decoded, shifts := unescape(line); shifts != nil {
-			for _, found := range scan(decoded, known, depth) {
+			for _, found := range scan(decoded, depth, known...) {
 				s.add(offset+shifts.source(found.start), offset+shifts.source(found.end), found.kind)
 			}
 		}
 		offset += len(line)
+	}
+}
+
+func (s *scanner) scanEncoded(depth int) {
+	for _, run := range s.encoded {
+		if len(scan(decodeBase64(s.text[run.start:run.end]), depth)) > 0 {
+			s.found = append(s.found, run)
+		}
 	}
 }
 
@@ -38,16 +54,17 @@ func (list shifts) source(decoded int) int {
 	return decoded + int(list[n-1].source-list[n-1].decoded)
 }
 
-// unescape undoes backslash, percent and XML escapes. Its list is nil if there were none.
+// unescape undoes backslash, percent and XML escapes and straightens quotes.
+// Its list is nil if there were none.
 func unescape(line string) (string, shifts) {
-	if strings.IndexByte(line, '\\') < 0 && strings.IndexByte(line, '%') < 0 && strings.IndexByte(line, '&') < 0 {
+	if !mayHaveEscapes(line) {
 		return line, nil
 	}
 	var decoded []byte
 	var list shifts
 	done := 0
 	for at := 0; at < len(line); at++ {
-		if c := line[at]; c != '\\' && c != '%' && c != '&' && c != '\'' {
+		if c := line[at]; c != '\\' && c != '%' && c != '&' && c != '\'' && c != curlyQuoteLead {
 			continue
 		}
 		meaning, n := firstEscape(line[at:])
@@ -65,6 +82,34 @@ func unescape(line string) (string, shifts) {
 	return string(append(decoded, line[done:]...)), list
 }
 
+// mayHaveEscapes is the quick test that most lines fail.
+func mayHaveEscapes(line string) bool {
+	for _, sign := range [...]string{`\`, "%", "&", `'"'`, "\xe2\x80"} {
+		if strings.Contains(line, sign) {
+			return true
+		}
+	}
+	return false
+}
+
+// curlyQuoteLead is the first byte of the quotes that GNU tools print in UTF-8.
+const curlyQuoteLead = 0xe2
+
+func curlyQuote(s string) (straight string, n int) {
+	switch r, size := utf8.DecodeRuneInString(s); r {
+	case '‘', '’':
+		return "'", size
+	case '“', '”':
+		return `"`, size
+	}
+	return "", 0
+}
+
+func curlyQuoteLen(s string) int {
+	_, n := curlyQuote(s)
+	return n
+}
+
 // firstEscape returns the meaning and length of the escape that starts s, if one does.
 func firstEscape(s string) (meaning string, n int) {
 	switch s[0] {
@@ -74,8 +119,8 @@ func firstEscape(s string) (meaning string, n int) {
 			return string([]byte{byte(c)}), 3
 		}
 	case '\'':
-		if strings.HasPrefix(s, shellQuote) {
-			return "'", len(shellQuote)
+		if n := shellQuoteLen(s); n > 0 {
+			return "'", n
 		}
 	case '&':
 		for _, e := range [...][2]string{{"&quot;", `"`}, {"&#34;", `"`}, {"&amp;", "&"}, {"&lt;", "<"}, {"&gt;", ">"}, {"&apos;", "'"}, {"&#39;", "'"}, {"&#x27;", "'"}} {
@@ -85,6 +130,8 @@ func firstEscape(s string) (meaning string, n int) {
 		}
 	case '\\':
 		return backslashEscape(s)
+	case curlyQuoteLead:
+		return curlyQuote(s)
 	}
 	return "", 0
 }
@@ -109,6 +156,7 @@ func backslashEscape(s string) (meaning string, n int) {
 			return string([]byte{byte(r)}), len(s) - len(rest)
 		}
 		return string(r), len(s) - len(rest)
+	case next == '&' && strings.Contains(clip(s, len(`\&quot;`)), ";"): // the XML escape is the outer one
 	case next < utf8.RuneSelf && !(alnum | lineEnd).has(next):
 		return s[1:2], 2
 	}

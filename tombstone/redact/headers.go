@@ -51,35 +51,56 @@ func (s *scanner) authorization(f field, v value) int {
 	return end
 }
 
+// startsCookies reports whether v is the start of a list of cookies, and not one cookie's value.
+func (f *field) startsCookies(text string, v value) bool {
+	first := text[v.start:v.end]
+	return equals.occurs(first) || f.link == keyed && plain(first) && byteAt(text, v.end) == ';'
+}
+
 // cookies records the values of a Cookie or Set-Cookie header and keeps their names.
 func (s *scanner) cookies(f field, v value) int {
-	at := v.start
-	for {
-		name := (dotted | percent).span(s.text[at:])
-		if name == 0 || byteAt(s.text, at+name) != '=' {
+	for at := v.start; ; at = blank.skip(s.text, at+1) {
+		name := s.text[at : at+cookieNameLen(s.text[at:])]
+		at += len(name)
+		if name != "" && byteAt(s.text, at) == '=' {
+			v, at = cookieValue(s.text, at+1)
+			if !in(" path domain expires max-age samesite ", strings.ToLower(name)) && !isPlaceholder(s.text[v.start:v.end]) {
+				s.add(v.start, v.end, f.kind)
+			}
+		}
+		if name == "" || byteAt(s.text, at) != ';' {
 			return at
 		}
-		attribute := in(" path domain expires max-age samesite ", strings.ToLower(s.text[at:at+name]))
-		start := at + name + 1
-		end := start
-		if byteAt(s.text, start) == '"' && alnum.has(byteAt(s.text, start+1)) {
-			inner := quotedValue(s.text, start)
-			start, end = inner.start, inner.end
-		}
-		for end < len(s.text) && !(space | quote).has(s.text[end]) && !oneOf(`;,\]`, s.text[end]) {
-			end += max(markerLen(s.text[end:]), 1)
-		}
-		if !attribute && !isPlaceholder(s.text[start:end]) {
-			s.add(start, end, f.kind)
-		}
-		if strings.HasPrefix(s.text[end:], `";`) {
-			end++
-		}
-		if byteAt(s.text, end) != ';' {
-			return end
-		}
-		at = blank.skip(s.text, end+1)
 	}
+}
+
+func cookieNameLen(s string) int {
+	n := 0
+	for n < len(s) && ((dotted | percent | dollar | colon).has(s[n]) || n > 0 && oneOf("[]@|", s[n])) {
+		n++
+	}
+	return n
+}
+
+// cookieValue returns the value that starts at position at, and where the
+// semicolon after it would be.
+func cookieValue(text string, at int) (v value, next int) {
+	v = value{start: at, end: at}
+	switch c := byteAt(text, at); {
+	case quote.has(c) && alnum.has(byteAt(text, at+1)):
+		v = quotedValue(text, at)
+		if byteAt(text, v.end) == c {
+			return v, v.end + 1
+		}
+	case c == '{': // JSON, which browsers let through
+		object := clip(text[at:], lookAround)
+		object, _, _ = strings.Cut(object[:lineEnd.until(object)], ";")
+		v.end += strings.LastIndexByte(object, '}') + 1
+	}
+	for v.end < len(text) && !(space | quote).has(text[v.end]) && !oneOf(`;,\]`, text[v.end]) {
+		v.end += max(markerLen(text[v.end:]), 1)
+	}
+	return v, v.end
 }
 
 // bearer finds a bearer token that has lost its header's name.

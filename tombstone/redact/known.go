@@ -22,6 +22,7 @@ type needle struct {
 	text, kind string
 	wholeWord  bool // it could be a part of an innocent word
 	encoded    bool // the characters on both sides hold bits of it
+	offset     int  // where in text the index looks; above 0, the needle stands for any long piece around there
 }
 
 // defaults are passwords that guard nothing and are words that logs are full of.
@@ -81,10 +82,10 @@ func isDistinctive(value string) bool {
 // learnFrom remembers the secrets that the rules find in text, and those that
 // are plain words only if asked.
 func (r *Redactor) learnFrom(text string, words bool) {
-	for _, found := range scan(text, &knownValues{}, 1) {
+	for _, found := range scan(text, 1) {
 		secret := text[found.start:found.end]
 		// Most cookies hold a preference.
-		if !isDistinctive(secret) || !words && plain(secret) || isNumber(secret) && len(secret) < 6 || found.kind == kindCookie && !opaque(secret) {
+		if !isDistinctive(secret) || !words && plain(secret) || isNumber(secret) && len(secret) < 6 || found.kind == kindCookie && !isRandom(secret) {
 			continue
 		}
 		r.known.add(secret, found.kind)
@@ -118,6 +119,7 @@ func (k *knownValues) add(secret, kind string) {
 	if len(secret) < 6 {
 		return
 	}
+	k.addPieces(secret, kind)
 	k.insert(needle{text: hex.EncodeToString([]byte(secret)), kind: kind})
 	// Inside a longer text, a secret may start at any of three places in a
 	// group of base64. Only the characters that it alone decides are sought.
@@ -126,6 +128,30 @@ func (k *knownValues) add(secret, kind string) {
 		encoded = encoded[(shift*8+5)/6 : (shift+len(secret))*8/6]
 		k.insert(needle{text: encoded, kind: kind, encoded: true})
 		k.insert(needle{text: strings.ReplaceAll(strings.ReplaceAll(encoded, "+", "-"), "/", "_"), kind: kind, encoded: true})
+	}
+}
+
+// addPieces lets the middle or the end of a secret be found, as when a test
+// runner shortens it or a frame is drawn around its lines.
+func (k *knownValues) addPieces(secret, kind string) {
+	if len(secret) > lookAround || secret[0] == '{' { // a document has innocent parts
+		return
+	}
+	// Every piece of shortestRandom bytes holds one of these triggers whole.
+	for offset := 1; offset+triggerLen <= len(secret); offset += shortestRandom - triggerLen {
+		k.needles = append(k.needles, needle{text: secret, kind: kind, offset: offset})
+		k.index.add(secret[offset:])
+	}
+}
+
+// addFound remembers the random values that a label gave away in text, since a
+// shell's trace or a debug log goes on to print them without one.
+func (k *knownValues) addFound(text string, found []span) {
+	const most = 64 // keeps the scan linear
+	for _, s := range found {
+		if secret := text[s.start:s.end]; len(k.needles) < most && in(genericKinds, s.kind) && s.kind != kindCustom && isRandom(secret) && !strings.Contains(secret, markerOpen) {
+			k.insert(needle{text: secret, kind: s.kind})
+		}
 	}
 }
 
@@ -148,6 +174,13 @@ func (k *knownValues) find(s *scanner) {
 	covered := 0
 	k.index.each(s.text, func(number, at int) {
 		n := &k.needles[number]
+		if n.offset > 0 {
+			if at >= covered {
+				start, end := n.piece(s.text, at)
+				s.add(start, end, n.kind)
+			}
+			return
+		}
 		if s.text[at] != n.text[0] || at+len(n.text) <= covered {
 			return
 		}
@@ -186,4 +219,21 @@ func (n *needle) match(text string) int {
 		return end
 	}
 	return 0
+}
+
+// piece returns the place of the random part of the needle that has its offset
+// at position at, or an empty one.
+func (n *needle) piece(text string, at int) (start, end int) {
+	shift := n.offset - at
+	start, end = at, at
+	for end < len(text) && end+shift < len(n.text) && text[end] == n.text[end+shift] {
+		end++
+	}
+	for start > 0 && start+shift > 0 && text[start-1] == n.text[start-1+shift] {
+		start--
+	}
+	if !isRandom(strings.TrimSpace(text[start:end])) {
+		return at, at
+	}
+	return start, end
 }

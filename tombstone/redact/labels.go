@@ -36,7 +36,7 @@ func labelled(s *scanner, at int) int {
 	start := at - dotted.spanBack(clipBack(s.text[:at], longestName))
 	end := at + dotted.span(clip(s.text[at:], longestName))
 	f := field{name: s.text[start:end], nameStart: start}
-	if strings.HasSuffix(f.name, ".") {
+	if strings.HasSuffix(f.name, ".") || strings.HasSuffix(s.text[:start], markerOpen) {
 		return end
 	}
 	f.label = classify(f.name)
@@ -46,7 +46,14 @@ func labelled(s *scanner, at int) int {
 			f.certainty = likely
 		}
 	}
-	if f.certainty == never || !f.readLink(s.text, end) {
+	if f.certainty == never {
+		return end
+	}
+	s.valueBefore(f)
+	if !f.readLink(s.text, end) {
+		if f.certainty >= possible && byteAt(s.text, end) == '(' {
+			s.literalsIn(f, end)
+		}
 		return end
 	}
 	if f.certainty == inQuery {
@@ -74,7 +81,7 @@ func (f *field) isFlag() bool { return f.name[0] == '-' && len(f.name) > 3 }
 // a value can follow that.
 func (f *field) readLink(text string, end int) bool {
 	before := byteAt(text, f.nameStart-1)
-	if f.readMarkup(text, end) || f.readValueMember(text, end) {
+	if f.readMarkup(text, end) || f.readValueMember(text, end) || f.readRejectedInput(text, end) {
 		return true
 	}
 	at := end
@@ -101,6 +108,10 @@ func (f *field) readLink(text string, end int) bool {
 		return quote.has(byteAt(strings.TrimLeft(rest[operator:], " "), 0)) && tie(spaced, operator) || operator == 2 && gapEnd == end && rest[0] == '=' && tie(assigned, 1)
 	case in(" => := ", rest[:operator]):
 		return tie(spaced, operator)
+	case (strings.HasPrefix(rest, "|| ") || strings.HasPrefix(rest, "?? ")) && quote.has(byteAt(rest, 3)): // a default
+		return tie(spaced, 2)
+	case strings.HasPrefix(rest, "?= "), strings.HasPrefix(rest, "||= "):
+		return tie(spaced, equals.until(rest)+1)
 	case strings.HasPrefix(rest, "="):
 		if gapEnd > at {
 			return tie(spaced, 1)

@@ -21,6 +21,21 @@ func nextWord(s string) (first, rest string) {
 	return s[:n], s[n:]
 }
 
+// firstWordOf returns the first word of an identifier in lower case.
+func firstWordOf(name string) string {
+	first, _ := nextWord(name)
+	return strings.ToLower(first)
+}
+
+// lastWordOf returns the last word of an identifier in lower case.
+func lastWordOf(name string) string {
+	last := ""
+	for w, rest := nextWord(name); w != ""; w, rest = nextWord(rest) {
+		last = w
+	}
+	return strings.ToLower(last)
+}
+
 // followers holds, for each letter from a to z, those that commonly come next
 // in English and in names in source code. Over half of all pairs are missing.
 var followers = [26]string{
@@ -80,6 +95,14 @@ func opaque(s string) bool {
 	return len(s) >= 16 && (token68 | percent).all(s) && !digit.all(s) && !isPointer(s) && !readable(s) && !isPath(s)
 }
 
+// shortestRandom is the length from which a random value does not turn up by chance.
+const shortestRandom = 10
+
+// isRandom reports whether s is long enough to be unique, and is neither words nor a number.
+func isRandom(s string) bool {
+	return len(s) >= shortestRandom && letter.occurs(s) && !readable(s) && !isPointer(s) && !isTimestamp(s)
+}
+
 func isHex(s string) bool { return strings.Trim(s, "0123456789abcdefABCDEF") == "" }
 
 func isNumber(s string) bool { return (digit | dot | dash).all(s) }
@@ -114,7 +137,7 @@ func isPath(s string) bool {
 
 func isURL(s string) bool {
 	scheme := (alnum | plus).span(s)
-	return scheme > 0 && strings.HasPrefix(s[scheme:], "://")
+	return scheme > 0 && s[:scheme] != "base64" && strings.HasPrefix(s[scheme:], "://")
 }
 
 const nonValues = " null nil none undefined true false yes no on off nan empty unset redacted filtered hidden masked" +

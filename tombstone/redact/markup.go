@@ -17,7 +17,7 @@ func (f *field) readMarkup(text string, end int) bool {
 		}
 		n += strings.IndexByte(rest[n:], '>') + 1
 	case strings.HasSuffix(before[:len(before)-(alnum|colon).spanBack(before)], "<"),
-		strings.HasSuffix(before, ` name="`), strings.HasSuffix(before, ` key="`):
+		quote.has(byteAt(before, len(before)-1)) && (strings.HasSuffix(before[:len(before)-1], " name=") || strings.HasSuffix(before[:len(before)-1], " key=")):
 		if n = strings.IndexAny(rest, "<>\n") + 1; n == 0 || rest[n-1] != '>' || byteAt(rest, n-2) == '/' {
 			return false
 		}
@@ -34,6 +34,9 @@ func (f *field) readMarkup(text string, end int) bool {
 
 func elementValue(text string, at int) value {
 	at = space.skip(text, at)
+	if hasPrefixFold(text[at:], "<value>") {
+		at += len("<value>")
+	}
 	closer := "<"
 	if strings.HasPrefix(text[at:], "<![CDATA[") {
 		at, closer = at+len("<![CDATA["), "]]>"
@@ -53,10 +56,10 @@ func (f *field) readValueMember(text string, end int) bool {
 			return true
 		}
 		attributes, _, _ := strings.Cut(rest[:lineEnd.until(rest)], ">")
-		at = max(at, strings.Index(attributes, ` value="`)+1)
+		at = max(at, strings.Index(attributes, ` value="`)+1, strings.Index(attributes, ` content="`)+1)
 	}
 	member := letter.span(rest[at:])
-	if at == 0 || member < len("value") || !in(" value parametervalue stringvalue ", strings.ToLower(rest[at:at+member])) {
+	if at == 0 || !in(" value parametervalue stringvalue content args ", strings.ToLower(rest[at:at+member])) {
 		return false
 	}
 	if at = quote.skip(rest, at+member); !oneOf(":=", byteAt(rest, at)) {
@@ -100,4 +103,63 @@ func indentedValue(text string, nameStart, at int) (value, bool) {
 		return v, byteAt(text, v.end+1) != ':'
 	}
 	return v, !blank.occurs(line) && !strings.HasSuffix(line, ":") && !plain(line) && !letter.occurs(lineBefore(text, nameStart))
+}
+
+// yamlPropertyLen returns the length of the anchor or tag, such as &name or
+// !!binary, that stands before a value at the start of s.
+func yamlPropertyLen(s string) int {
+	name, ok := strings.CutPrefix(clip(s, longestName), "&")
+	if !ok {
+		name, ok = strings.CutPrefix(name, "!!")
+	}
+	n := urlSafe.span(name)
+	if !ok || !plain(name[:n]) || name[:n] == "mut" || byteAt(name, n) != ' ' || space.has(byteAt(name, n+1)) || oneOf("=-#", name[n+1]) {
+		return 0
+	}
+	return len(clip(s, longestName)) - len(name) + n + 1
+}
+
+// itemsBelow records the random items of a YAML list under the field's name,
+// and returns where the last of them ends, or 0.
+func (s *scanner) itemsBelow(f field) (end int) {
+	if f.link != keyed || f.kind == kindCookie || !f.startsEntry(s.text) {
+		return 0
+	}
+	for at := f.valueAt; at < len(s.text) && s.text[at] == '\n'; {
+		if at = blank.skip(s.text, at+1); !strings.HasPrefix(s.text[at:], "- ") {
+			break
+		}
+		start := quote.skip(s.text, at+len("- "))
+		if f.kind == kindAuth {
+			f.valueAt = start
+			return s.authorization(f, value{start: start})
+		}
+		at = start + (space | quote).until(s.text[start:])
+		if item := s.text[start:at]; !opaque(item) && (f.certainty != certain || !isRandom(item)) {
+			break
+		}
+		s.add(start, at, f.kind)
+		end, at = at, quote.skip(s.text, at)
+	}
+	return end
+}
+
+// readRejectedInput reads a name in a validator's complaint that goes on to
+// quote the value: Spring's on the same line, Pydantic's on the next.
+func (f *field) readRejectedInput(text string, end int) bool {
+	const rejected, member = "': rejected value ", ", input_value="
+	if strings.HasPrefix(text[end:], rejected) {
+		f.link, f.valueAt = keyed, end+len(rejected)
+		return true
+	}
+	if !strings.HasPrefix(text[end:], "\n  ") {
+		return false
+	}
+	below := clip(text[end+1:], lookAround)
+	n := strings.Index(below[:lineEnd.until(below)], member+"'")
+	if n < 0 {
+		return false
+	}
+	f.link, f.valueAt = spaced, end+1+n+len(member)
+	return true
 }

@@ -66,7 +66,7 @@ func classify(name string) label {
 	for len(words) > 1 && in(suffixes, words[len(words)-1]) {
 		words = words[:len(words)-1]
 	}
-	if len(words) == 0 {
+	if len(words) == 0 || name == "PublicKeyToken" { // a part of every .NET assembly's name
 		return label{}
 	}
 	if found := classifyEnd(words); found.certainty != never {
@@ -158,9 +158,5 @@ func classifyKey(qualifier string) label {
 // namesSecret reports whether s reads as the name of a variable that holds a
 // secret, such as db_password, and not as a weak secret, such as mypassword.
 func namesSecret(s string) bool {
-	last := ""
-	for w, rest := nextWord(s); w != ""; w, rest = nextWord(rest) {
-		last = w
-	}
-	return !digit.occurs(s) && in(" password passwd pass pw pwd passphrase secret token key apikey ", strings.ToLower(last))
+	return !digit.occurs(s) && in(" password passwd pass pw pwd passphrase secret token key apikey ", lastWordOf(s))
 }

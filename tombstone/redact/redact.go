@@ -39,17 +39,19 @@ func New(options Options) *Redactor {
 }
 
 // maxPasses bounds the passes over one text. The second finds more only where
-// a secret hid the edge of another, as when two tokens touch.
+// a secret is repeated without its label or hid the edge of another.
 const maxPasses = 8
 
 // Text redacts text that is already free of terminal escapes. Redacting the
 // result again changes nothing.
 func (r *Redactor) Text(clean string) string {
+	var repeats knownValues
 	for range maxPasses {
-		secrets := r.find(clean)
+		secrets := r.find(clean, &repeats)
 		if len(secrets) == 0 {
 			break
 		}
+		repeats.addFound(clean, secrets)
 		clean = replace(clean, secrets)
 	}
 	return clean
@@ -85,8 +87,8 @@ type span struct {
 }
 
 // find returns the secrets of text in order, without overlaps.
-func (r *Redactor) find(text string) []span {
-	found := r.matchPatterns(text, scan(text, &r.known, maxEscapeDepth))
+func (r *Redactor) find(text string, repeats *knownValues) []span {
+	found := r.matchPatterns(text, scan(text, maxEscapeDepth, &r.known, repeats))
 	if len(found) == 0 {
 		return nil
 	}

@@ -33,6 +33,7 @@ func TestArgv(t *testing.T) {
 		"gh|secret|set|NAME|--body|⟦hunter⟧",
 		"psql|-p|5432|--password|--host|db",
 		"app|--token-file|token.txt|--max-tokens|4096|--password",
+		"docker|build|--secret|id=npm,src=.npmrc|.",
 		"kubectl|get|secret|db-credentials",
 	} {
 		argv := strings.Split(unmark.Replace(line), "|")
@@ -54,6 +55,11 @@ func TestKnownValues(t *testing.T) {
 		{env: "APP_SECRET=first line 1\nsecond line 2", text: "a | ⟦first line 1⟧\nb | ⟦second line 2⟧"},
 		{env: "API_KEY=Qz8k2Lw9Xv4Tb7Nc1Rm6Yd3Hs5", text: "cut: ⟦Qz8k2Lw9Xv4Tb7Nc1Rm⟧..."},
 		{env: "API_KEY=Qz8k2Lw9Xv4Tb7Nc1Rm6Yd3Hs5", text: "wrapped: ⟦Qz8k2Lw\n  9Xv4Tb7Nc1Rm6Yd3Hs5⟧"},
+		{env: "API_KEY=Qz8k2Lw9Xv4Tb7Nc1Rm6Yd3Hs5", text: "assert '⟦Qz8k2Lw9Xv4T⟧...⟦c1Rm6Yd3Hs5⟧' == ''"},
+		{env: "API_KEY=Qz8k2Lw9Xv4Tb7Nc1Rm6Yd3Hs5", text: "│ ⟦Qz8k2Lw9Xv4Tb⟧ │\n│ ⟦7Nc1Rm6Yd3Hs5⟧ │"},
+		{env: "API_KEY=production-orders-Qz8k2Lw9", text: "production-orders is down"},
+		{env: `DB_PASSWORD=a\'b<c7`, text: `⟦a\&#x27;b&lt;c7⟧`},
+		{argv: "curl -b sid=Qz8k2Lw9Xv4T;theme=dark", text: "⟦Qz8k2Lw9Xv4T⟧ in the dark"},
 		{env: "ALERT_WEBHOOK=https://example.com/h/Qz8k2Lw9", text: "POST ⟦https://example.com/h/Qz8k2Lw9⟧"},
 		{argv: "mysql -pkelomi42", text: "denied: ⟦kelomi42⟧"},
 		{env: "POSTGRES_PASSWORD=postgres", text: `role "postgres" does not exist`},
@@ -84,7 +90,8 @@ func TestKnownValuesInAnyEncoding(t *testing.T) {
 		url.QueryEscape, url.PathEscape, html.EscapeString, asJSON,
 		func(s string) string { return asJSON(asJSON(s)) },
 		func(s string) string { return url.QueryEscape(url.PathEscape(s)) },
-		func(s string) string { return strings.ReplaceAll(s, "'", shellQuote) },
+		func(s string) string { return strings.ReplaceAll(s, "'", `'\''`) },
+		func(s string) string { return strings.ReplaceAll(s, "'", `'"'"'`) },
 		func(s string) string { return hex.EncodeToString([]byte(s)) },
 	}
 	random := rand.New(rand.NewPCG(3, 4))
@@ -202,7 +209,7 @@ func BenchmarkText(b *testing.B) {
 	for _, unit := range []string{
 		ordinaryLog, "a", "key=", "token:", `password="`, "password=a1 ", "sk-", "eyJ-", "://", "curl ", "%25", `\`, "Cookie: a=b;",
 		"Authorization: ", "-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----", `"kty"`, "MHcCAQEE ", "<secret>", "password: |\n", markerOpen,
-		"Private-Lines: ", "echo ", "password = <<A\n", "a:b@", "auth=(",
+		"Private-Lines: ", "echo ", "password = <<A\n", "a:b@", "auth=(", "secret:{ ", "secret(", "api_key:\n- Qz8k2Lw9Xv\n", "secret=[1 ", "eyJ", "Lw9Xv4Tb7N ", "Cookie: a;", `value "x" token `,
 	} {
 		for _, size := range []int{100_000, 1_000_000} {
 			text := strings.Repeat(unit, size/len(unit))

@@ -226,6 +226,8 @@ var contexts = [...]struct {
 	{":thin:", oracleLogin},
 	{"identified ", sqlPassword},
 	{"eyJ", webToken},
+	{"eyJ", encodedJSON},
+	{"ewo", encodedJSON}, // indented
 	{":AA", telegramToken},
 	{"7Q~", azureSecret},
 	{"8Q~", azureSecret},

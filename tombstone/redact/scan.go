@@ -63,8 +63,9 @@ func buildRuleIndex() {
 
 // scanner collects the secrets of one text.
 type scanner struct {
-	text  string
-	found []span
+	text    string
+	found   []span
+	encoded []span // base64 that is a secret if it holds one
 }
 
 func (s *scanner) add(start, end int, kind string) {
@@ -75,13 +76,16 @@ func (s *scanner) add(start, end int, kind string) {
 
 // scan returns the secrets of text in any order. It looks through as many as
 // depth layers of escaping.
-func scan(text string, known *knownValues, depth int) []span {
+func scan(text string, depth int, known ...*knownValues) []span {
 	s := scanner{text: text}
 	s.applyRules()
 	s.bareLogins() // an @ is too short for the index
-	known.find(&s)
+	for _, values := range known {
+		values.find(&s)
+	}
 	if depth > 0 {
-		s.scanEscapedLines(known, depth-1)
+		s.scanEscapedLines(depth-1, known)
+		s.scanEncoded(depth - 1)
 	}
 	return s.found
 }

@@ -59,6 +59,17 @@ func webToken(s *scanner, at int) int {
 	return end
 }
 
+// encodedJSON notes an object in base64, which may be a Docker configuration or
+// a service account's key file.
+func encodedJSON(s *scanner, at int) int {
+	if s.text[at] != 'e' || base64Std.has(byteAt(s.text, at-1)) {
+		return at
+	}
+	end := (base64Std | equals).skip(s.text, at)
+	s.encoded = append(s.encoded, span{at, end, kindSecret})
+	return end
+}
+
 // telegramToken finds a bot's number, a colon and 35 characters that start with AA.
 func telegramToken(s *scanner, at int) int {
 	number := digit.spanBack(s.text[:at])

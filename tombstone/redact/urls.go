@@ -70,8 +70,8 @@ func oracleLogin(s *scanner, at int) int {
 	return start
 }
 
-// bareLogins finds user:password@host:port without a scheme. Much else has that
-// form, so the port must be there and the password must look like one.
+// bareLogins finds user:password@host without a scheme. Much else has that form,
+// so the password must look like one, and the more so when no port follows.
 func (s *scanner) bareLogins() {
 	at := -1
 	for before := range strings.SplitSeq(s.text, "@") {
@@ -79,11 +79,19 @@ func (s *scanner) bareLogins() {
 			return
 		}
 		port := dotted.skip(s.text, at+1)
-		if byteAt(s.text, port) != ':' || !digit.has(byteAt(s.text, port+1)) || s.text[at+1:port] == "sha256" {
+		hasPort := byteAt(s.text, port) == ':' && digit.has(byteAt(s.text, port+1))
+		if s.text[at+1:port] == "sha256" || !hasPort && !letter.has(byteAt(s.text, at+1)) {
 			continue
 		}
 		login := before[strings.LastIndexAny(before, " \t\n\"'="+argBreak)+1:]
-		if user, password, _ := strings.Cut(login, ":"); user != "" && (dotted | slash).all(user) && !(slash | colon).occurs(password) && looksGenerated(password) {
+		user, password, found := strings.Cut(login, ":")
+		if !found && hasPort { // Oracle's user/password@host:port
+			user, password, _ = strings.Cut(login, "/")
+		}
+		if user == "" || !(dotted | slash).all(user) || (slash | colon).occurs(password) || !looksGenerated(password) {
+			continue
+		}
+		if hasPort && found || isRandom(password) && upper.occurs(password) && !dot.occurs(password) {
 			s.add(at-len(password), at, kindPassword)
 		}
 	}

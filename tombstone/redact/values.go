@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"iter"
+	"strings"
+)
 
 // value is the place of a field's value, without its quotes.
 type value struct {
@@ -13,15 +16,31 @@ func (s *scanner) fieldValue(f field) int {
 	// The verdict rests on the start of the value, so that a long one is read
 	// to its end only once, by the rule that takes it.
 	near := clip(s.text, f.valueAt+lookAround)
+	if v, ok := byteList(s.text, f.valueAt); ok && f.certainty == certain {
+		s.add(v.start, v.end, f.kind)
+		return v.end
+	}
+	if end := s.itemsBelow(f); end > 0 {
+		return end
+	}
 	v := f.readValue(near)
 	switch {
+	case !f.element && opensStructure(near[f.valueAt:]) && !v.delimited:
+		return s.literalsIn(f, f.valueAt)
 	case v.start >= v.end:
 		return 0
 	case f.kind == kindAuth:
 		return s.authorization(f, v)
-	case f.kind == kindCookie && strings.Contains(near[v.start:v.end], "="):
-		return s.cookies(f, v)
+	case f.kind == kindCookie && f.startsCookies(near, v):
+		end := s.cookies(f, v)
+		for item := range f.laterItems(s.text, v) {
+			end = s.cookies(f, item)
+		}
+		return end
 	case !f.isSecret(near, v):
+		if !v.delimited && f.link != prose && f.link != paired && (f.isCode(near, v) || oneOf("{[(", near[v.start])) {
+			return s.literalsIn(f, blank.skip(near, f.valueAt))
+		}
 		return 0
 	}
 	v = f.readValue(s.text)
@@ -36,23 +55,30 @@ func (s *scanner) fieldValue(f field) int {
 		v = quotedValue(s.text, v.end+len(`" -> `))
 		s.add(v.start, v.end, f.kind)
 	}
-	if strings.Contains(near[f.valueAt:min(v.start, len(near))], "[") {
-		return s.listRest(v, f.kind)
+	end := v.end
+	for item := range f.laterItems(s.text, v) {
+		s.add(item.start, item.end, f.kind)
+		end = item.end
 	}
-	return v.end
+	return end
 }
 
-// listRest records the strings that follow v in a list.
-func (s *scanner) listRest(v value, kind string) int {
-	for v.delimited && byteAt(s.text, v.end+1) == ',' {
-		at := space.skip(s.text, v.end+2)
-		if !quote.has(byteAt(s.text, at)) {
-			break
+// laterItems yields the strings that follow first, if that opens a list.
+func (f *field) laterItems(text string, first value) iter.Seq[value] {
+	return func(yield func(value) bool) {
+		if !strings.Contains(text[f.valueAt:first.start], "[") {
+			return
 		}
-		v = quotedValue(s.text, at)
-		s.add(v.start, v.end, kind)
+		for v := first; v.delimited && byteAt(text, v.end+1) == ','; {
+			at := space.skip(text, v.end+2)
+			if !quote.has(byteAt(text, at)) {
+				return
+			}
+			if v = quotedValue(text, at); !yield(v) {
+				return
+			}
+		}
 	}
-	return v.end
 }
 
 func (f *field) readValue(text string) value {
@@ -78,9 +104,14 @@ func (f *field) readValue(text string) value {
 		}
 	}
 	if f.link == keyed {
+		at += yamlPropertyLen(text[at:])
 		if v, ok := indentedValue(text, f.nameStart, at); ok {
 			return v
 		}
+	}
+	at += phpArrayLen(text[at:])
+	if v, ok := optionalValue(text, at); ok {
+		return v
 	}
 	if v, ok := hereDocument(text, at); ok {
 		return v
@@ -94,7 +125,9 @@ func (f *field) readValue(text string) value {
 	switch c := byteAt(text, at); {
 	case c == '{' && f.link == assigned && byteAt(text, f.nameStart-1) == ';': // ODBC's quotes
 		return value{at, at + strings.IndexByte(text[at:], '}') + 1, true}
-	case c == '[' && f.link == keyed && markerLen(text[at:]) == 0: // a header in a Go map
+	case c == curlyQuoteLead && curlyQuoteLen(text[at:]) > 0: // read when the quotes have been straightened
+		return value{}
+	case c == '[' && f.link == keyed && markerLen(text[at:]) == 0 && byteAt(text, at+1) != ']': // a header in a Go map
 		at++
 	}
 	return value{start: at, end: bareEnd(text, at, f.inQuery(text))}
@@ -194,8 +227,8 @@ func quotedValue(text string, open int) value {
 		switch c, next := text[end], byteAt(text, end+1); {
 		case c == '\\' && !lineEnd.has(next), mark == '\'' && c == mark && next == c && end > start: // SQL doubles its quote
 			end++
-		case c == mark && strings.HasPrefix(text[end:], shellQuote):
-			end += len(shellQuote) - 1
+		case c == mark && shellQuoteLen(text[end:]) > 0:
+			end += shellQuoteLen(text[end:]) - 1
 		case c == mark:
 			return value{start, end, true}
 		}
@@ -221,8 +254,7 @@ scan:
 				break scan
 			}
 		case '&', ';', ',':
-			name := dotted.span(clip(rest, longestName))
-			if inQuery && c == '&' || endsValue(rest) || name > 1 && oneOf("=:", byteAt(rest, name)) || startsSpacedName(c, rest) {
+			if inQuery && c == '&' || endsValue(rest) || startsMember(c, rest) {
 				break scan
 			}
 		case '"', '\'', '`':
@@ -232,7 +264,12 @@ scan:
 		case '\\':
 			if next := byteAt(rest, 0); next == ' ' {
 				end++
-			} else if quote.has(next) && endsValue(rest[1:]) || oneOf("nr", next) && quote.occurs(lineBefore(text, start)) {
+			} else if quote.has(next) && endsValue(rest[1:]) || oneOf("nr", next) && quote.occurs(lineBefore(text, start)) ||
+				strings.HasPrefix(rest, "u0026") && startsMember('&', rest[len("u0026"):]) {
+				break scan
+			}
+		case curlyQuoteLead:
+			if n := curlyQuoteLen(text[end:]); n > 0 && endsValue(text[end+n:]) {
 				break scan
 			}
 		case '?', '#':
@@ -255,9 +292,23 @@ func endsValue(rest string) bool {
 	return space.has(byteAt(after, 0)) || strings.Contains(rest[:len(rest)-len(after)], `,"`)
 }
 
-// startsSpacedName reports whether a connection string goes on with a name such as "User Id=".
-func startsSpacedName(mark byte, rest string) bool {
-	return mark == ';' && upper.has(byteAt(rest, 0)) && byteAt(rest, (letter|blank).span(clip(rest, 32))) == '='
+// startsMember reports whether rest, which follows a separating mark, starts
+// with the next name of a query, an object or a connection string.
+func startsMember(mark byte, rest string) bool {
+	rest = clip(rest, longestName)
+	switch {
+	case mark == '&':
+		rest = strings.TrimPrefix(rest, "amp;")
+		if rest != "" && lower.has(rest[0]) && byteAt(rest, 1) == '=' && byteAt(rest, 2) != '=' {
+			return true
+		}
+	case mark == ',' && quote.has(byteAt(rest, 0)):
+		return strings.HasPrefix(rest[dotted.skip(rest, 1):], rest[:1]+":")
+	case mark == ';' && upper.has(byteAt(rest, 0)) && byteAt(rest, (letter|blank).span(clip(rest, 32))) == '=': // User Id=
+		return true
+	}
+	name := dotted.span(rest)
+	return name > 1 && oneOf("=:", byteAt(rest, name))
 }
 
 // phraseEnd extends a password over its spaces where the syntax allows them:

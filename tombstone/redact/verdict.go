@@ -18,6 +18,10 @@ func (f *field) isSecret(text string, v value) bool {
 			return len(s) >= 8 && looksGenerated(s) && !f.isCode(text, v) && !strings.HasPrefix(s, "[]")
 		}
 		return f.link != prose && opaque(s)
+	case f.link == flagged && in(" id type src source ", s[:equals.until(s)]) && equals.occurs(s):
+		return false // docker's --secret id=npm,src=.npmrc
+	case f.link == prose && f.inNetrc(text):
+		return true
 	case f.link == prose:
 		return f.isSecretInProse(s, v.delimited && quote.has(text[v.start-1]))
 	case f.link == paired:
@@ -87,15 +91,31 @@ func (f *field) isSecretInProse(s string, quoted bool) bool {
 	if quoted {
 		return !mentions(s, complaints)
 	}
-	return len(s) >= 6 && letter.occurs(s) && digit.occurs(s) && looksGenerated(s) && !strings.ContainsAny(s, "=(:/") &&
+	return len(s) >= 6 && letter.occurs(s) && (digit.occurs(s) || letter.all(s) && isRandom(s)) && looksGenerated(s) && !strings.ContainsAny(s, "=(:/") &&
 		!in(" sha256 sha512 argon2 argon2id pbkdf2 base64 ", strings.ToLower(s))
+}
+
+// inNetrc reports whether the name ends "machine HOST login USER password".
+func (f *field) inNetrc(text string) bool {
+	if f.name != "password" {
+		return false
+	}
+	words := strings.Fields(clipBack(text[:f.nameStart], lookAround))
+	n := len(words)
+	return n >= 4 && words[n-2] == "login" && words[n-4] == "machine"
 }
 
 // isCode reports whether the value is an expression in a quoted line of source.
 func (f *field) isCode(text string, v value) bool {
-	s := strings.TrimLeft(text[v.start:v.end], "&*$@:!")
-	for _, member := range [...]string{"->", "::", "?."} {
+	if s := text[v.start:v.end]; strings.HasPrefix(s, "&'") && lower.all(s[2:]) { // Rust's &'a str
+		return true
+	}
+	s := strings.TrimLeft(strings.TrimPrefix(text[v.start:v.end], "[]"), "&*$@:!")
+	for _, member := range [...]string{"->", "::", "?.", "&."} {
 		s = strings.ReplaceAll(s, member, ".")
+	}
+	if f.link == spaced && strings.HasPrefix(s, "(") && oneOf(".([", byteAt(s, word.skip(s, 1))) {
+		s = s[1:]
 	}
 	name := s[:(word | dot).span(s)]
 	if name == "" { // the start of a structure, or of a remark such as (sensitive value)
