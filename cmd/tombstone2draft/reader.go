@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"io"
@@ -19,17 +18,15 @@ type recordReader struct {
 	found   func(*scan.Record)
 	problem func(error)
 	scanner scan.Scanner
-	buffer  *bufio.Reader
 }
 
 func newRecordReader(out *printer, found func(*scan.Record), problem func(error)) *recordReader {
-	return &recordReader{out: out, found: found, problem: problem, buffer: bufio.NewReaderSize(nil, 128<<10)}
+	return &recordReader{out: out, found: found, problem: problem}
 }
 
 // read returns the number of records, good or bad, in source.
 func (r *recordReader) read(name string, source io.Reader) (records int) {
-	r.buffer.Reset(progressReader{source, r.out})
-	for record, err := range r.scanner.Records(r.buffer) {
+	for record, err := range r.scanner.Records(progressReader{source, r.out}) {
 		records++
 		if err == nil {
 			r.found(record)

@@ -2,12 +2,12 @@ package scan
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
+	"github.com/fatal-guard/fatal-guard/internal/digest"
 	"github.com/fatal-guard/fatal-guard/internal/plaintext"
 	"github.com/fatal-guard/fatal-guard/tombstone"
 	"github.com/fatal-guard/fatal-guard/tombstone/trace"
@@ -18,33 +18,47 @@ type facts struct {
 	reason, exitCode, signal, errorName, message, snippet, stackSnippet string
 }
 
-// Diagnoses are remembered, since a crash loop repeats its text.
-const (
-	maxRemembered     = 512
-	maxRememberedSize = 8 << 10
-)
+// diagnoses remembers what was made of recent facts, since a crash loop
+// repeats its text. It is safe for concurrent use.
+type diagnoses struct {
+	mu     sync.RWMutex
+	recent map[facts]*tombstone.Tombstone
+}
+
+// of is [facts.describe] for a record of the given size.
+func (d *diagnoses) of(key facts, size int) *tombstone.Tombstone {
+	const maxRemembered, maxRememberedSize = 512, 8 << 10
+	d.mu.RLock()
+	t := d.recent[key]
+	d.mu.RUnlock()
+	if t != nil {
+		return t
+	}
+	if t = key.describe(); size <= maxRememberedSize {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		if d.recent == nil {
+			d.recent = make(map[facts]*tombstone.Tombstone)
+		} else if len(d.recent) == maxRemembered {
+			clear(d.recent)
+		}
+		d.recent[key] = t
+	}
+	return t
+}
 
 // describe gives another producer's record its id and its diagnosis.
-func (s *Scanner) describe(r *Record, f *fields) error {
-	key := facts{f.reason, f.exitCode, f.signal, f.errorName, f.message, f.snippet, f.stackSnippet}
-	if r.described = s.described[key]; r.described == nil {
-		if r.described = key.describe(); r.described == nil {
-			return ErrNoCrash
-		}
-		if s.described == nil || len(s.described) == maxRemembered {
-			s.described = make(map[facts]*tombstone.Tombstone)
-		}
-		if r.Size <= maxRememberedSize {
-			s.described[key] = r.described
-		}
+func (r *Record) describe(f *fields, known *diagnoses) error {
+	r.described = known.of(facts{f.reason, f.exitCode, f.signal, f.errorName, f.message, f.snippet, f.stackSnippet}, r.Size)
+	if r.described == nil {
+		return ErrNoCrash
 	}
 	r.Fingerprint = r.described.Fingerprint
 	// Values go in, not their spelling, so a copy that was indented or re-encoded has the same id.
-	sum := sha256.Sum256([]byte(strings.Join([]string{
+	r.ID = r.Time.Format("20060102T150405-") + digest.Hex(strings.Join([]string{
 		strconv.FormatInt(r.Time.UnixMilli(), 10), strconv.Itoa(int(number(f.pid))), text(f.host),
 		r.Fingerprint, r.described.Message, r.described.StackSnippet,
-	}, "\x00")))
-	r.ID = r.Time.Format("20060102T150405") + "-" + hex.EncodeToString(sum[:8])
+	}, "\x00"), 16)
 	return nil
 }
 
@@ -136,10 +150,7 @@ func (f facts) status(reason string) (run tombstone.Run, codeKnown bool) {
 		return run, true
 	}
 
-	// These are Linux's numbers, for a record that gives only a name or only a number.
-	names := strings.Fields(`- SIGHUP SIGINT SIGQUIT SIGILL SIGTRAP SIGABRT SIGBUS SIGFPE SIGKILL SIGUSR1 SIGSEGV
-		SIGUSR2 SIGPIPE SIGALRM SIGTERM SIGSTKFLT SIGCHLD SIGCONT SIGSTOP SIGTSTP SIGTTIN SIGTTOU SIGURG SIGXCPU
-		SIGXFSZ SIGVTALRM SIGPROF SIGWINCH SIGIO SIGPWR SIGSYS`)
+	names := signalNames()
 	name := signalName(strings.ToUpper(text(f.signal)))
 	if name == "" && isKnownReason(reason) {
 		name = signalName(strings.ToUpper(strings.TrimPrefix(reason, "signal")))
@@ -162,6 +173,13 @@ func (f facts) status(reason string) (run tombstone.Run, codeKnown bool) {
 	}
 	return run, true
 }
+
+// signalNames has Linux's numbers, for a record that gives only a name or only a number.
+var signalNames = sync.OnceValue(func() []string {
+	return strings.Fields(`- SIGHUP SIGINT SIGQUIT SIGILL SIGTRAP SIGABRT SIGBUS SIGFPE SIGKILL SIGUSR1 SIGSEGV
+		SIGUSR2 SIGPIPE SIGALRM SIGTERM SIGSTKFLT SIGCHLD SIGCONT SIGSTOP SIGTSTP SIGTTIN SIGTTOU SIGURG SIGXCPU
+		SIGXFSZ SIGVTALRM SIGPROF SIGWINCH SIGIO SIGPWR SIGSYS`)
+})
 
 // signalName returns the name of a signal that text holds, or "".
 func signalName(text string) string {

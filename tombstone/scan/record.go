@@ -134,7 +134,7 @@ func (f *fields) slot(key string) *string {
 func text(raw string) string {
 	if len(raw) >= 2 && raw[0] == '"' && !strings.Contains(raw, `\`) { // most are, and gjson is slower
 		raw = raw[1 : len(raw)-1]
-	} else {
+	} else if strings.Trim(raw, "0123456789") != "" {
 		raw = gjson.Parse(raw).String()
 	}
 	return strings.ReplaceAll(raw, "\u00a0", " ")
@@ -142,6 +142,9 @@ func text(raw string) string {
 
 // number also reads one in a string. Anything else is 0.
 func number(raw string) float64 {
+	if raw == "" { // absent, which is common, and an error costs an allocation
+		return 0
+	}
 	n, err := strconv.ParseFloat(strings.TrimSpace(text(raw)), 64)
 	if err != nil || math.IsNaN(n) || math.Abs(n) > 1e18 {
 		return 0
@@ -203,7 +206,7 @@ func (f *fields) checkRequired() error {
 // lastForeignVersion is upstream's draft of a second schema.
 const lastForeignVersion = 2
 
-func (s *Scanner) newRecord(f *fields) (*Record, error) {
+func newRecord(f *fields, known *diagnoses) (*Record, error) {
 	r := &Record{ID: text(f.id), Fingerprint: text(f.fingerprint), Size: len(f.raw), raw: f.raw}
 	r.Foreign = r.ID == "" || r.Fingerprint == "" || f.cause == ""
 	if v := number(f.version); v > lastForeignVersion || v > tombstone.SchemaVersion && !r.Foreign {
@@ -220,7 +223,7 @@ func (s *Scanner) newRecord(f *fields) (*Record, error) {
 		return nil, fmt.Errorf("the timestamp %s is not like 2027-01-02T07:05:43Z", excerpt(f.timestamp))
 	}
 	if r.Foreign {
-		return r, s.describe(r, f)
+		return r, r.describe(f, known)
 	}
 	// A repeat is kept by its id alone, which must not hold on to the whole record.
 	r.ID, r.Cwd = strings.Clone(r.ID), text(f.cwd)

@@ -212,8 +212,8 @@ func TestMemoryIsBounded(t *testing.T) {
 				t.Fatalf("record %d is %+v, %v", found, record, err)
 			}
 		}
-		if cap(s.buf) > 14<<20 || len(unit) > 3 && found != n {
-			t.Errorf("%s: %d of %d records, in a buffer of %d bytes", name, found, n, cap(s.buf))
+		if cap(s.finder.buf) > 14<<20 || len(unit) > 3 && found != n {
+			t.Errorf("%s: %d of %d records, in a buffer of %d bytes", name, found, n, cap(s.finder.buf))
 		}
 	}
 }
@@ -232,10 +232,6 @@ func TestRecordIsYieldedBeforeMoreArrives(t *testing.T) {
 		}
 	}
 }
-
-type readerFunc func([]byte) (int, error)
-
-func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 
 func TestOursWithNumbersAsStrings(t *testing.T) {
 	own := ours()
@@ -303,5 +299,31 @@ func BenchmarkLogWithoutTombstones(b *testing.B) {
 				scanAll(bytes.NewReader(log))
 			}
 		})
+	}
+}
+
+func TestManyRecordsKeepTheirOrderAndDiagnoses(t *testing.T) {
+	const total = 2000 // several reads, and more texts than are remembered
+	var log strings.Builder
+	for n := range total {
+		fmt.Fprintf(&log, `{"pid":%d,"timestamp":"2027-01-02T07:05:43Z","reason":"exit code 1","snippet":"KeyError: %d"}`+"\n", n%100-1, n%700)
+	}
+	var scanner Scanner
+	for range scanner.Records(strings.NewReader(log.String())) {
+		break // what was found after this one must not turn up in the next input
+	}
+	n := 0
+	for record, err := range scanner.Records(strings.NewReader(log.String())) {
+		if bad, _ := errors.AsType[*RecordError](err); n%100 == 0 {
+			if bad == nil || bad.Line != n+1 {
+				t.Fatalf("line %d has a bad pid, but gave %v", n+1, err)
+			}
+		} else if err != nil || record.Line != n+1 || record.Tombstone().Message != fmt.Sprint(n%700) {
+			t.Fatalf("line %d gave %+v, %v", n+1, record, err)
+		}
+		n++
+	}
+	if n != total {
+		t.Errorf("%d records", n)
 	}
 }
