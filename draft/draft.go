@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/fatal-guard/fatal-guard/draft/internal/textfile"
 )
 
 // Format is the version of the drafts that this package writes.
@@ -62,6 +64,15 @@ func Parse(data []byte) (*Draft, error) {
 		return nil, fmt.Errorf("draft format %d is newer than this release's, %d; upgrade to use it", format, Format)
 	}
 	return d, nil
+}
+
+// ReadFile is [Parse] for a file in UTF-8 or, with a byte-order mark, UTF-16.
+func ReadFile(path string) (*Draft, error) {
+	data, err := textfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(data)
 }
 
 func (d *Draft) load(text string) {

@@ -1,15 +1,14 @@
 package draft
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"strings"
 
+	"github.com/fatal-guard/fatal-guard/internal/digest"
 	"github.com/fatal-guard/fatal-guard/tombstone"
 )
 
 // Key returns the 12 hex digits by which drafts know the tombstone with this id.
-func Key(id string) string { return digest(id, 12) }
+func Key(id string) string { return digest.Hex(id, 12) }
 
 // Fingerprint returns the 16 hex digits that name a tombstone's bug: its own
 // fingerprint when that has this form, and otherwise a digest. The result is
@@ -19,9 +18,9 @@ func Fingerprint(t *tombstone.Tombstone) string {
 	case len(t.Fingerprint) == 16 && strings.Trim(t.Fingerprint, "0123456789abcdef") == "":
 		return t.Fingerprint
 	case t.Fingerprint != "":
-		return digest(t.Fingerprint, 16)
+		return digest.Hex(t.Fingerprint, 16)
 	}
-	return digest(t.Headline()+"\x00"+t.Location, 16)
+	return digest.Hex(t.Headline()+"\x00"+t.Location, 16)
 }
 
 // FileName returns the name for a new draft's file: words of the title, then
@@ -33,14 +32,9 @@ func (d *Draft) FileName() string {
 		words = "lesson-"
 	}
 	if d.Fingerprint == "" {
-		return words + digest(strings.ToLower(d.Title), 8) + ".md"
+		return words + digest.Hex(strings.ToLower(d.Title), 8) + ".md"
 	}
 	return words + Fingerprint(&tombstone.Tombstone{Fingerprint: d.Fingerprint}) + ".md"
-}
-
-func digest(text string, digits int) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:digits/2])
 }
 
 // slug returns the ASCII words of text, in lower case and joined by hyphens,

@@ -3,8 +3,6 @@ package main
 import (
 	"bytes"
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,6 +18,7 @@ import (
 
 	"github.com/fatal-guard/fatal-guard/draft"
 	"github.com/fatal-guard/fatal-guard/draft/queue"
+	"github.com/fatal-guard/fatal-guard/internal/digest"
 	"github.com/fatal-guard/fatal-guard/internal/markdown"
 	"github.com/fatal-guard/fatal-guard/internal/plaintext"
 )
@@ -92,10 +91,9 @@ func newContribution(r *result) contribution {
 	if d.Solution.Placeholder {
 		c.Type = "intake"
 	}
-	sum := sha256.Sum256([]byte(strings.ToLower(strings.TrimSpace(c.Title))))
-	c.DedupKey = hex.EncodeToString(sum[:8])
+	c.DedupKey = digest.Hex(strings.ToLower(strings.TrimSpace(c.Title)), 16)
 	// The id follows the bug, so a draft that got a new title is still a duplicate.
-	c.ID = "contrib_" + draft.Key(cmp.Or(d.Fingerprint, c.DedupKey))[:10]
+	c.ID = "contrib_" + digest.Hex(cmp.Or(d.Fingerprint, c.DedupKey), 10)
 	c.RedactionSummary = map[string]int{"total": strings.Count(c.Problem+c.RootCause+c.Fix+c.Verification, "[REDACTED:")}
 	return c
 }

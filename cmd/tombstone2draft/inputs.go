@@ -14,6 +14,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/fatal-guard/fatal-guard/internal/cmdline"
+	"github.com/fatal-guard/fatal-guard/tombstone"
 	"github.com/fatal-guard/fatal-guard/tombstone/scan"
 	"github.com/fatal-guard/fatal-guard/tombstone/store"
 )
@@ -55,10 +56,10 @@ func (in *inputs) live() bool {
 func (in *inputs) read(v *converter, found func(*scan.Record)) {
 	r := newRecordReader(v.out, found, v.fail)
 	if in.last {
-		if document, err := lastTombstone(in.anywhere); err != nil {
+		if t, err := lastTombstone(in.anywhere); err != nil {
 			v.fail(err)
 		} else {
-			r.read("the store", bytes.NewReader(document))
+			r.read("the store", bytes.NewReader(t.JSON()))
 		}
 	}
 
@@ -104,7 +105,7 @@ func (in *inputs) read(v *converter, found func(*scan.Record)) {
 }
 
 // lastTombstone returns the newest stored tombstone from here or, if anywhere is set, from any folder.
-func lastTombstone(anywhere bool) ([]byte, error) {
+func lastTombstone(anywhere bool) (*tombstone.Tombstone, error) {
 	dir, err := store.DefaultDir()
 	if err != nil {
 		return nil, err
@@ -114,13 +115,10 @@ func lastTombstone(anywhere bool) ([]byte, error) {
 		return nil, err
 	}
 	t, err := store.Open(dir).Latest(under)
-	switch {
-	case errors.Is(err, store.ErrNotFound) && !anywhere:
+	if errors.Is(err, store.ErrNotFound) && !anywhere {
 		return nil, errors.New("no crash is recorded in this folder or below it; add --all to look everywhere")
-	case err != nil:
-		return nil, err
 	}
-	return t.JSON(), nil
+	return t, err
 }
 
 // scope returns the folder that stored tombstones must come from, "" for any.

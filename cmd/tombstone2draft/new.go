@@ -1,9 +1,6 @@
 package main
 
 import (
-	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -11,7 +8,6 @@ import (
 
 	"github.com/fatal-guard/fatal-guard/draft"
 	"github.com/fatal-guard/fatal-guard/internal/cmdline"
-	"github.com/fatal-guard/fatal-guard/tombstone/scan"
 )
 
 func newCommand() *cli.Command {
@@ -34,16 +30,9 @@ func queueLesson(c *cli.Context) error {
 	if c.String("title") == "" || !c.Args().Present() {
 		return cmdline.Usagef("new needs a title and a text (see %s new --help)", program)
 	}
-	text := strings.Join(c.Args().Slice(), " ")
-	if text == "-" {
-		const maxLesson = 1 << 20
-		data, err := io.ReadAll(io.LimitReader(scan.AsUTF8(os.Stdin), maxLesson+1))
-		if err != nil {
-			return locate("stdin", err)
-		} else if len(data) > maxLesson {
-			return fmt.Errorf("cannot queue the lesson: it is larger than %d MB", maxLesson>>20)
-		}
-		text = string(data)
+	text, err := textArgument(c, "a text")
+	if err != nil {
+		return err
 	}
 	d, err := draft.Lesson{
 		Title: c.String("title"), Domain: strings.ToLower(c.String("domain")), Tags: strings.Split(c.String("tags"), ","), Text: text,

@@ -20,8 +20,8 @@ import (
 // postFlags are the flags for posting, shared by converting and watch.
 func postFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.BoolFlag{Name: "post", Usage: "search MisakaNet for each new bug and, without a match, report it in a public issue"},
-		&cli.BoolFlag{Name: "force", Usage: "with --post: report it although a lesson matches or no error was found"},
+		switchFlag("post", "search MisakaNet for each new bug and, without a match, report it in a public issue"),
+		switchFlag("force", "with --post: report it although a lesson matches or no error was found"),
 		endpointFlag(),
 	}
 }

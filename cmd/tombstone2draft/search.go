@@ -14,7 +14,6 @@ import (
 	"github.com/fatal-guard/fatal-guard/draft/lessons"
 	"github.com/fatal-guard/fatal-guard/draft/mcp"
 	"github.com/fatal-guard/fatal-guard/internal/cmdline"
-	"github.com/fatal-guard/fatal-guard/tombstone"
 )
 
 func searchCommand() *cli.Command {
@@ -25,16 +24,16 @@ func searchCommand() *cli.Command {
 		Description: "The bare error line makes the best query; - reads it from standard input.\n" +
 			"Nothing leaves this machine without --remote.",
 		Flags: remoteFlags(
-			&cli.BoolFlag{Name: "last", Usage: "search for the newest stored crash from this folder or below"},
-			&cli.BoolFlag{Name: "all", Usage: "with --last: from any folder"},
+			switchFlag("last", "search for the newest stored crash from this folder or below"),
+			switchFlag("all", "with --last: from any folder"),
 			&cli.StringFlag{Name: "lessons-dir", Value: "lessons", Usage: "search the lessons, or the MisakaNet clone, in `DIR`"},
-			&cli.BoolFlag{Name: "lessons", Usage: "search only lessons/, not reference/ beside it"},
-			&cli.BoolFlag{Name: "ref", Usage: "search only reference/"},
+			switchFlag("lessons", "search only lessons/, not reference/ beside it"),
+			switchFlag("ref", "search only reference/"),
 			&cli.StringFlag{Name: "domain", Usage: "only lessons of this `DOMAIN`"},
 			&cli.IntFlag{Name: "top", Value: 10, Usage: "show at most `N` results"},
-			&cli.BoolFlag{Name: "titles", Usage: "one line for each result, unfinished drafts included"},
+			switchFlag("titles", "one line for each result, unfinished drafts included"),
 			&cli.StringFlag{Name: "detail", Value: "compact", Usage: "the `LEVEL` of detail: compact, summary (with the solution) or full"},
-			&cli.BoolFlag{Name: "remote", Usage: "ask the MisakaNet server instead"},
+			switchFlag("remote", "ask the MisakaNet server instead"),
 		),
 		Action: search,
 	}
@@ -67,11 +66,7 @@ func searchQuery(c *cli.Context) (string, error) {
 	if !c.Bool("last") {
 		return textArgument(c, "a query or --last")
 	}
-	document, err := lastTombstone(c.Bool("all"))
-	if err != nil {
-		return "", err
-	}
-	crash, err := tombstone.Decode(document)
+	crash, err := lastTombstone(c.Bool("all"))
 	if err != nil {
 		return "", err
 	}

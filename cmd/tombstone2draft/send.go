@@ -9,6 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/fatal-guard/fatal-guard/draft"
 	"github.com/fatal-guard/fatal-guard/draft/intake"
 	"github.com/fatal-guard/fatal-guard/draft/mcp"
 	"github.com/fatal-guard/fatal-guard/draft/outbox"
@@ -18,8 +19,8 @@ import (
 
 func sendFlags() []cli.Flag {
 	return remoteFlags(
-		&cli.BoolFlag{Name: "dry-run", Usage: "show what would be sent, and send nothing"},
-		&cli.BoolFlag{Name: "force", Usage: "send it again although the server refused it"},
+		switchFlag("dry-run", "show what would be sent, and send nothing"),
+		switchFlag("force", "send it again although the server refused it"),
 	)
 }
 
@@ -79,7 +80,7 @@ func publish(c *cli.Context) error {
 		return cmdline.Usagef("publish takes one draft (see %s --help)", c.Command.HelpName)
 	}
 	path := c.Args().First()
-	finished, err := intake.ReadDraft(path)
+	finished, err := draft.ReadFile(path)
 	if err != nil {
 		return locate(path, err)
 	}
@@ -122,7 +123,7 @@ func flushCommand() *cli.Command {
 		Name:      "flush",
 		Usage:     "send what waits in the outbox",
 		UsageText: program + " flush [options]",
-		Flags:     remoteFlags(&cli.BoolFlag{Name: "force", Usage: "also send what the server may have filed without saying so"}),
+		Flags:     remoteFlags(switchFlag("force", "also send what the server may have filed without saying so")),
 		Before:    takesNoArguments,
 		Action:    flush,
 	}
@@ -173,7 +174,7 @@ func statusCommand() *cli.Command {
 		Usage:       "show what became of each report, question and lesson",
 		UsageText:   program + " status [options]",
 		Description: "Asks the server about each no more often than it advises, and notes any news in the draft.",
-		Flags:       remoteFlags(&cli.BoolFlag{Name: "refresh", Usage: "ask the server now"}, draftsDirFlag()),
+		Flags:       remoteFlags(switchFlag("refresh", "ask the server now"), draftsDirFlag()),
 		Before:      takesNoArguments,
 		Action:      showStatus,
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/fatal-guard/fatal-guard/draft/internal/statefile"
 	"github.com/fatal-guard/fatal-guard/draft/mcp"
+	"github.com/fatal-guard/fatal-guard/internal/digest"
 )
 
 const (
@@ -54,7 +55,7 @@ type File string
 // For returns the file in dir for endpoint. A token is only ever presented to
 // the endpoint that issued it.
 func For(dir, endpoint string) File {
-	return File(filepath.Join(dir, statefile.Name(endpoint)+".json"))
+	return File(filepath.Join(dir, digest.Hex(endpoint, 16)+".json"))
 }
 
 // Load returns the stored identity, which is empty if there is none.

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fatal-guard/fatal-guard/draft"
 	"github.com/fatal-guard/fatal-guard/draft/gate"
 	"github.com/fatal-guard/fatal-guard/draft/mcp"
 	"github.com/fatal-guard/fatal-guard/draft/mcp/mcptest"
@@ -351,7 +352,7 @@ func TestStatusHeedsTheHintAndQuotesTheNews(t *testing.T) {
 	status(false, 4)
 	status(true, 4)
 	m.draftHas(s, "It became a lesson: `key-errors`")
-	if d := must(ReadDraft(s.Draft)); !d.Solution.Placeholder || strings.Contains(string(d.Bytes()), "\x1b") || strings.Count(string(d.Bytes()), "Receipt `") != 1 {
+	if d := must(draft.ReadFile(s.Draft)); !d.Solution.Placeholder || strings.Contains(string(d.Bytes()), "\x1b") || strings.Count(string(d.Bytes()), "Receipt `") != 1 {
 		t.Errorf("the answer left its quotes:\n%s", d.Bytes())
 	}
 }

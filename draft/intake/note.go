@@ -12,10 +12,11 @@ import (
 	"strings"
 
 	"github.com/fatal-guard/fatal-guard/draft"
-	"github.com/fatal-guard/fatal-guard/draft/internal/statefile"
+	"github.com/fatal-guard/fatal-guard/draft/internal/textfile"
 	"github.com/fatal-guard/fatal-guard/draft/mcp"
 	"github.com/fatal-guard/fatal-guard/draft/outbox"
 	"github.com/fatal-guard/fatal-guard/draft/queue"
+	"github.com/fatal-guard/fatal-guard/internal/digest"
 	"github.com/fatal-guard/fatal-guard/internal/markdown"
 	"github.com/fatal-guard/fatal-guard/internal/plaintext"
 )
@@ -29,7 +30,7 @@ const receiptOpening = "Receipt `"
 // noteKey tells a report's note from a lesson's, and one server's from another's.
 func (r *Remote) noteKey(id string) string {
 	kind, _, _ := strings.Cut(id, "-")
-	return kind + "-" + statefile.Name(r.Endpoint())
+	return kind + "-" + digest.Hex(r.Endpoint(), 16)
 }
 
 // attach adds a draft to those that get the entry's news.
@@ -42,7 +43,7 @@ func (r *Remote) attach(e *outbox.Entry, path string) {
 		// Checkouts come and go, a CI runner's above all.
 		e.Drafts = append(slices.DeleteFunc(e.Drafts, isGone), absolute)
 	}
-	if text, _ := os.ReadFile(path); (e.State == outbox.Delivered || e.State == outbox.Matched) && !bytes.Contains(text, []byte(r.noteKey(e.ID))) {
+	if text, _ := textfile.Read(path); (e.State == outbox.Delivered || e.State == outbox.Matched) && !bytes.Contains(text, []byte(r.noteKey(e.ID))) {
 		e.NoteDue = true
 	}
 }
@@ -54,7 +55,7 @@ func isGone(path string) bool {
 
 // receiptIn reads this server's receipt for an entry from a draft.
 func (r *Remote) receiptIn(id, path string) (receipt mcp.Receipt, title string, found bool) {
-	d, err := ReadDraft(path)
+	d, err := draft.ReadFile(path)
 	if err != nil || id != bugID(d.Fingerprint) && id != lessonID(d) {
 		return receipt, "", false
 	}

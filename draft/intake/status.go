@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/fatal-guard/fatal-guard/draft"
-	"github.com/fatal-guard/fatal-guard/draft/internal/textfile"
 	"github.com/fatal-guard/fatal-guard/draft/mcp"
 	"github.com/fatal-guard/fatal-guard/draft/outbox"
 )
@@ -105,18 +104,9 @@ func (r *Remote) adoptAll(dir string) error {
 		if filepath.Ext(path) != ".md" {
 			continue
 		}
-		if d, err := ReadDraft(path); err == nil {
+		if d, err := draft.ReadFile(path); err == nil {
 			failures = append(failures, r.adopt(bugID(d.Fingerprint), path), r.adopt(lessonID(d), path))
 		}
 	}
 	return errors.Join(failures...)
-}
-
-// ReadDraft reads the draft at path.
-func ReadDraft(path string) (*draft.Draft, error) {
-	data, err := textfile.Read(path)
-	if err != nil {
-		return nil, err
-	}
-	return draft.Parse(data)
 }

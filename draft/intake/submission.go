@@ -11,9 +11,9 @@ import (
 
 	"github.com/fatal-guard/fatal-guard/draft"
 	"github.com/fatal-guard/fatal-guard/draft/gate"
-	"github.com/fatal-guard/fatal-guard/draft/internal/statefile"
 	"github.com/fatal-guard/fatal-guard/draft/mcp"
 	"github.com/fatal-guard/fatal-guard/draft/outbox"
+	"github.com/fatal-guard/fatal-guard/internal/digest"
 	"github.com/fatal-guard/fatal-guard/internal/plaintext"
 	"github.com/fatal-guard/fatal-guard/tombstone"
 )
@@ -43,7 +43,7 @@ func bugID(fingerprint string) string {
 }
 
 func lessonID(d *draft.Draft) string {
-	return "lesson-" + statefile.Name(cmp.Or(d.Fingerprint, strings.ToLower(d.Title)))
+	return "lesson-" + digest.Hex(cmp.Or(d.Fingerprint, strings.ToLower(d.Title)), 16)
 }
 
 // check returns a [*gate.Finding] if the gate would stop the submission.
@@ -92,7 +92,7 @@ func Question(text string) (Submission, error) {
 	}
 	return Submission{
 		Intake: &mcp.Intake{Kind: mcp.KindQuestion, Problem: problem, Source: source},
-		id:     "question-" + statefile.Name(problem), title: plaintext.Head(plaintext.OneLine(problem), maxTitle),
+		id:     "question-" + digest.Hex(problem, 16), title: plaintext.Head(plaintext.OneLine(problem), maxTitle),
 	}, nil
 }
 

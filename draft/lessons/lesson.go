@@ -24,7 +24,8 @@ func readLesson(path string) (lesson, error) {
 	if err != nil {
 		return lesson{}, err
 	}
-	l := lesson{text: string(data), body: string(data)}
+	text := strings.TrimPrefix(string(data), textfile.Mark)
+	l := lesson{text: text, body: text}
 	for {
 		block, rest, found := cutFrontMatter(l.body)
 		if !found {

@@ -12,12 +12,10 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
+	"github.com/fatal-guard/fatal-guard/internal/parallel"
 	"github.com/fatal-guard/fatal-guard/internal/plaintext"
 )
 
@@ -83,16 +81,7 @@ func Search(query Query, dirs ...string) (Result, error) {
 		docs = append(docs, found...)
 	}
 
-	var next atomic.Int64
-	var readers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		readers.Go(func() {
-			for i := next.Add(1) - 1; i < int64(len(docs)); i = next.Add(1) - 1 {
-				docs[i].measure(query, wanted)
-			}
-		})
-	}
-	readers.Wait()
+	parallel.Compute(len(docs), func(i int) { docs[i].measure(query, wanted) })
 
 	var result Result
 	docs = slices.DeleteFunc(docs, func(doc document) bool {

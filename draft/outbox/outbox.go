@@ -18,6 +18,7 @@ import (
 
 	"github.com/fatal-guard/fatal-guard/draft/internal/statefile"
 	"github.com/fatal-guard/fatal-guard/draft/mcp"
+	"github.com/fatal-guard/fatal-guard/internal/digest"
 )
 
 // State says where an entry stands.
@@ -73,7 +74,7 @@ type Outbox struct{ dir string }
 // Open returns the outbox for endpoint below stateDir. Nothing is made on disk
 // until something is stored.
 func Open(stateDir, endpoint string) *Outbox {
-	return &Outbox{filepath.Join(stateDir, "outbox", statefile.Name(endpoint))}
+	return &Outbox{filepath.Join(stateDir, "outbox", digest.Hex(endpoint, 16))}
 }
 
 func (o *Outbox) entryDir() string { return filepath.Join(o.dir, "entries") }

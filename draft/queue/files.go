@@ -14,6 +14,7 @@ import (
 	"github.com/moby/sys/atomicwriter"
 
 	"github.com/fatal-guard/fatal-guard/draft"
+	"github.com/fatal-guard/fatal-guard/draft/internal/textfile"
 )
 
 const (
@@ -21,8 +22,6 @@ const (
 
 	// lockWait ends the wait for a holder that is stopped or stuck.
 	lockWait = 30 * time.Second
-
-	maxDraftSize = 4 << 20
 )
 
 // StatePath returns the path of a file in the folder that [Queue.StateDir] makes.
@@ -80,30 +79,6 @@ func (q *Queue) locked(work func() error) error {
 	return work()
 }
 
-// readDraft returns the draft at path and the bytes that it was read from.
-func readDraft(path string) (*draft.Draft, []byte, error) {
-	data, err := readFile(path)
-	if err != nil {
-		return nil, nil, err
-	}
-	d, err := draft.Parse(data)
-	return d, data, err
-}
-
-func readFile(path string) ([]byte, error) {
-	// Opening a named pipe would hang the wrapper.
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, errors.New("not a regular file")
-	case info.Size() > maxDraftSize:
-		return nil, fmt.Errorf("larger than %d MB", maxDraftSize>>20)
-	}
-	return os.ReadFile(path)
-}
-
 // publish puts data at path, provided that path still holds old (nil for no file).
 //
 // The slow part, flushing to disk, is done on a copy in the state folder. That
@@ -121,7 +96,7 @@ func (q *Queue) publish(path string, old, data []byte) error {
 	if err := atomicwriter.WriteFile(staged, data, mode); err != nil {
 		return err
 	}
-	current, err := os.ReadFile(path)
+	current, err := textfile.Read(path)
 	if old == nil && errors.Is(err, fs.ErrNotExist) || err == nil && old != nil && bytes.Equal(current, old) {
 		if err = os.Rename(staged, path); err == nil {
 			return nil

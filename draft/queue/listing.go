@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/fatal-guard/fatal-guard/draft"
+	"github.com/fatal-guard/fatal-guard/draft/internal/textfile"
 )
 
 // listing finds drafts in a folder while reading few of them. A name that we
@@ -66,7 +67,7 @@ func splitName(name string) (words, fingerprint string) {
 func (l *listing) read(name string) *draft.Draft {
 	d, seen := l.drafts[name]
 	if !seen {
-		d, _, _ = readDraft(filepath.Join(l.dir, name)) // the folder may hold any Markdown
+		d, _ = draft.ReadFile(filepath.Join(l.dir, name)) // the folder may hold any Markdown
 		l.drafts[name] = d
 	}
 	return d
@@ -90,7 +91,7 @@ func (l *listing) find(fingerprint string) string {
 func (l *listing) findOnce(fingerprint string) string {
 	if l.byFingerprint[fingerprint] == "" {
 		l.otherNames = slices.DeleteFunc(l.otherNames, func(name string) bool {
-			data, _ := readFile(filepath.Join(l.dir, name))
+			data, _ := textfile.Read(filepath.Join(l.dir, name))
 			return !bytes.Contains(data, []byte(fingerprint))
 		})
 	}

@@ -12,11 +12,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/fatal-guard/fatal-guard/draft"
+	"github.com/fatal-guard/fatal-guard/internal/parallel"
 	"github.com/fatal-guard/fatal-guard/internal/plaintext"
 	"github.com/fatal-guard/fatal-guard/tombstone"
 )
@@ -98,7 +97,7 @@ func (q *Queue) AddAll(bugs []Bug) ([]Result, []error) {
 		for i, bug := range bugs {
 			paths[i] = drafts.find(draft.Fingerprint(bug.Tombstone))
 		}
-		inParallel(len(bugs), func(i int) {
+		parallel.Compute(len(bugs), func(i int) {
 			if paths[i] == "" {
 				fresh[i] = draft.New(bugs[i].Tombstone)
 			}
@@ -109,7 +108,7 @@ func (q *Queue) AddAll(bugs []Bug) ([]Result, []error) {
 				paths[i] = drafts.admit(d)
 			}
 		}
-		inParallel(len(bugs), func(i int) { results[i], errs[i] = q.count(bugs[i], paths[i], fresh[i]) })
+		parallel.Write(len(bugs), func(i int) { results[i], errs[i] = q.count(bugs[i], paths[i], fresh[i]) })
 		return nil
 	})
 	for i := range errs {
@@ -118,22 +117,6 @@ func (q *Queue) AddAll(bugs []Bug) ([]Result, []error) {
 		}
 	}
 	return results, errs
-}
-
-// inParallel calls work with each number below n. It has more workers than
-// most machines have cores, which lets the disk flush several drafts together.
-func inParallel(n int, work func(i int)) {
-	const maxWorkers = 16
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(n, maxWorkers) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				work(i)
-			}
-		})
-	}
-	workers.Wait()
 }
 
 // count brings the draft at path up to date, or writes fresh there.
@@ -228,7 +211,7 @@ func (q *Queue) KnownFix(fingerprint string) (Fix, bool) {
 	if err != nil {
 		return Fix{}, false
 	}
-	d, _, err := readDraft(path)
+	d, err := draft.ReadFile(path)
 	if err != nil {
 		return Fix{}, false
 	}

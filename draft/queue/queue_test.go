@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/fatal-guard/fatal-guard/draft"
 	"github.com/fatal-guard/fatal-guard/tombstone"
 )
@@ -321,5 +323,30 @@ func TestFirstFormatStillOpens(t *testing.T) {
 	write(t, q.StatePath(fingerprint+".ledger"), "fatal-guard ledger 2\n")
 	if _, err := q.Add(crash(1)); err == nil || !strings.Contains(err.Error(), "newer") {
 		t.Errorf("a newer ledger gave %v", err)
+	}
+}
+
+func TestADraftSavedAsUTF16(t *testing.T) {
+	q := Open(t.TempDir())
+	created := add(t, q, 1, Created, 1).Path
+	text := strings.Replace(contents(created), "## Solution\n", "## Solution\n\n加上汇率。\n", 1)
+	path := filepath.Join(q.dir, "renamed.md")
+	if err := os.Rename(created, path); err != nil {
+		t.Fatal(err)
+	}
+	save := func() {
+		write(t, path, must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)))
+	}
+	save()
+	if fix, _ := q.KnownFix(fingerprint); !strings.HasPrefix(fix.Text, "加上汇率。") {
+		t.Errorf("the known fix is %q", fix.Text)
+	}
+	add(t, q, 2, Updated, 2)
+	save()
+	if err := q.Annotate(path, "receipt", "Filed."); err != nil {
+		t.Fatal(err)
+	}
+	if got := contents(path); !strings.HasPrefix(got, "\ufeff"+text) || !strings.Contains(got, "Filed.") {
+		t.Errorf("noted as\n%s", got)
 	}
 }

@@ -35,10 +35,10 @@ func (q *Queue) updateOnce(path string, d *draft.Draft, change func(*draft.Draft
 	var old []byte
 	if d == nil {
 		var err error
-		if d, old, err = readDraft(path); err != nil {
+		if d, err = draft.ReadFile(path); err != nil {
 			return Result{}, err
 		}
-		outcome = Updated
+		outcome, old = Updated, d.Bytes()
 	}
 	changed, err := change(d)
 	switch {

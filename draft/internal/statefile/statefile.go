@@ -5,8 +5,6 @@ package statefile
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -29,12 +27,6 @@ func (h *Header) header() *Header { return h }
 
 // Stored is a pointer to a type that embeds [Header].
 type Stored interface{ header() *Header }
-
-// Name returns a name for text that is safe in a path.
-func Name(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:8])
-}
 
 // Read fills value from the file at path. It refuses a later version, which
 // writing back would damage.

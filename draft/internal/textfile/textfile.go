@@ -2,6 +2,7 @@
 package textfile
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -12,7 +13,11 @@ import (
 
 const maxBytes = 4 << 20
 
-// Read returns the text of the regular file at path, in UTF-8.
+// Mark is the byte-order mark.
+const Mark = "\ufeff"
+
+// Read returns the text of the regular file at path, in UTF-8. It starts with
+// [Mark] if the file has one, so that a file written from it does too.
 func Read(path string) ([]byte, error) {
 	info, err := os.Stat(path) // opening a named pipe would hang
 	switch {
@@ -24,8 +29,12 @@ func Read(path string) ([]byte, error) {
 		return nil, &fs.PathError{Op: "read", Path: path, Err: errors.New("larger than 4 MB")}
 	}
 	data, err := os.ReadFile(path)
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, err
 	}
-	return data, err
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if !bytes.Equal(text, data) {
+		text = append([]byte(Mark), text...)
+	}
+	return text, err
 }
