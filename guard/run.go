@@ -82,7 +82,7 @@ func (s *supervisor) runOnce(ctx context.Context, restart int, mayRestart bool) 
 	}
 	facts.Ended = time.Now()
 	exit := running.Exit()
-	stopped := exceeded.cause == "" && (sent != 0 || s.host.AskedFor(exit))
+	stopped := exceeded.cause == "" && (sent != 0 || s.host.AskedFor(exit, s.Grace))
 	failed := exceeded.cause != "" || exit.Code != 0 && !stopped
 
 	// The tree is measured before what is left of it is ended.

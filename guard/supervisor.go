@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/fatal-guard/fatal-guard/guard/internal/job"
@@ -48,6 +49,9 @@ func (s *supervisor) supervise(ctx context.Context) Result {
 		}
 		if !ended.restart || s.stopping(ctx) {
 			return ended.Result
+		}
+		if s.StandIn {
+			debug.FreeOSMemory() // Go would otherwise let the garbage of each crash pile up.
 		}
 		if s.host.Await(ctx.Done(), time.After(delays.after(ended.lasted))) || ctx.Err() != nil {
 			return ended.Result

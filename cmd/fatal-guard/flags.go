@@ -39,7 +39,10 @@ func wrapFlags() []cli.Flag {
 		return flag
 	}
 	toggle := func(name, usage string) cli.Flag {
-		return &cli.BoolFlag{Name: name, Usage: usage, EnvVars: variable(name), DisableDefaultText: true}
+		// The library would refuse to run the command for a value such as "yes".
+		value := strings.ToLower(os.Getenv(variable(name)[0]))
+		on := !slices.Contains([]string{"", "0", "false", "no", "off"}, value)
+		return &cli.BoolFlag{Name: name, Usage: usage + " [$" + variable(name)[0] + "]", Value: on, DisableDefaultText: true}
 	}
 	list := func(name, usage string) cli.Flag {
 		return &cli.StringSliceFlag{Name: name, Usage: usage, EnvVars: variable(name), KeepSpace: true}

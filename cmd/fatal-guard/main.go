@@ -25,7 +25,11 @@ func main() {
 	if setsNoOption(os.Args) {
 		os.Exit(cmdline.Status(os.Stderr, name, wrap(noOptions{}, os.Args[2:])))
 	}
-	os.Exit(cmdline.Run(newApp(os.Args), os.Args))
+	app, args := newApp(os.Args), os.Args
+	if len(args) > 1 && app.Command(args[1]) != nil {
+		args = cmdline.FlagsFirst(app, args)
+	}
+	os.Exit(cmdline.Run(app, args))
 }
 
 // newApp offers the subcommands only where one can be meant: the library would

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"cmp"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"io/fs"
@@ -35,8 +33,8 @@ func showCommand() *cli.Command {
 }
 
 func showCrash(c *cli.Context) error {
-	if err := flagsAfterID(c); err != nil {
-		return err
+	if c.NArg() > 1 {
+		return cmdline.Usagef("show takes one id; to wrap a program of that name, put -- before it")
 	}
 	s, err := openStore()
 	if err != nil {
@@ -57,25 +55,6 @@ func showCrash(c *cli.Context) error {
 	}
 	crash.Fix, crash.FixPath = aftermath.KnownFix(t, c.String("drafts-dir"))
 	_, err = io.WriteString(c.App.Writer, crash.Detail(report.StyleFor(os.Stdout), int(c.Uint("lines"))))
-	return err
-}
-
-// flagsAfterID reads the flags in "show ID --json", where the parser has stopped at ID.
-func flagsAfterID(c *cli.Context) (err error) {
-	late := flag.NewFlagSet(c.Command.Name, flag.ContinueOnError)
-	late.SetOutput(io.Discard)
-	for _, f := range c.Command.Flags {
-		if err := f.Apply(late); err != nil {
-			return err
-		}
-	}
-	if err := late.Parse(c.Args().Tail()); err != nil {
-		return c.Command.OnUsageError(c, err, true)
-	}
-	if late.NArg() > 0 {
-		return cmdline.Usagef("show takes one id; to wrap a program of that name, put -- before it")
-	}
-	late.Visit(func(f *flag.Flag) { err = cmp.Or(err, c.Set(f.Name, f.Value.String())) })
 	return err
 }
 

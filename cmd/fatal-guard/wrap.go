@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/urfave/cli/v2"
 
@@ -15,8 +13,6 @@ import (
 	"github.com/fatal-guard/fatal-guard/internal/aftermath"
 	"github.com/fatal-guard/fatal-guard/internal/cmdline"
 	"github.com/fatal-guard/fatal-guard/internal/failsafe"
-	"github.com/fatal-guard/fatal-guard/internal/plaintext"
-	"github.com/fatal-guard/fatal-guard/tombstone"
 )
 
 // wrap runs the command and ends as it did.
@@ -28,10 +24,10 @@ func wrap(c options, argv []string) error {
 	out := c.String("tombstone-out")
 	command.StandIn = true
 	command.KeepFiles = out == "-" || strings.HasPrefix(out, "/dev/") || strings.HasPrefix(out, "/proc/")
-	command.Warn = func(err error) { say(err.Error()) }
+	command.Warn = aftermath.Warn
 	command.OnCrash = func(crash guard.Crash) {
 		if err := failsafe.Do(func() { handleCrash(c, crash) }); err != nil {
-			say("cannot report the crash: " + err.Error())
+			aftermath.Warn(fmt.Errorf("cannot report the crash: %w", err))
 		}
 	}
 
@@ -50,20 +46,9 @@ func wrap(c options, argv []string) error {
 }
 
 func handleCrash(c options, crash guard.Crash) {
-	surviveBrokenStderr()
-	// Statuses that are the wrapper's own are explained even when no report is wanted.
-	switch crash.Tombstone.Cause {
-	case tombstone.CauseStart, tombstone.CauseTimeout, tombstone.CauseStall:
-		if c.Bool("quiet") && !crash.StderrStuck {
-			if crash.MidLine {
-				fmt.Fprintln(os.Stderr)
-			}
-			say(crash.Tombstone.Message)
-			crash.MidLine = false
-		}
-	}
 	aftermath.Handle(crash.Tombstone, aftermath.Options{
-		Quiet:        c.Bool("quiet") || crash.StderrStuck,
+		Quiet:        c.Bool("quiet"),
+		StderrStuck:  crash.StderrStuck,
 		TombstoneOut: c.String("tombstone-out"),
 		Handler:      c.String("handler"),
 		ToDraft:      c.Bool("to-draft"),
@@ -73,11 +58,3 @@ func handleCrash(c options, crash guard.Crash) {
 		RunID:        crash.RunID,
 	})
 }
-
-func say(text string) {
-	surviveBrokenStderr()
-	fmt.Fprintf(os.Stderr, "%s: %s\n", name, plaintext.OneLine(text))
-}
-
-// surviveBrokenStderr keeps Go from replacing the command's status with SIGPIPE.
-func surviveBrokenStderr() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }

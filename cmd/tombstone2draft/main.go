@@ -12,9 +12,9 @@ const program = "tombstone2draft"
 
 func main() {
 	app := newApp()
-	args := flagsFirst(app, os.Args)
+	args := cmdline.FlagsFirst(app, os.Args)
 	status := cmdline.Run(app, args)
-	if status == statusUsage && (slices.Contains(args, "--stdin") || slices.Contains(args, "--tee")) && isPipe(os.Stdin) {
+	if status == cmdline.StatusUsage && (slices.Contains(args, "--stdin") || slices.Contains(args, "--tee")) && isPipe(os.Stdin) {
 		// A mistake in our flags must not kill the program that writes to us.
 		outliveWriter()
 		newStdin(slices.Contains(args, "--tee")).drain()

@@ -27,6 +27,7 @@ type Options struct {
 	DraftsDir    string   // empty for the nearest lessons/drafts
 	Stderr       *os.File // nil for os.Stderr
 	MidLine      bool     // what was last written to Stderr did not end its line
+	StderrStuck  bool     // nobody takes from Stderr, so nothing is printed
 	RunID        string   // this run's id, the last in the command's FATAL_GUARD_RUN
 }
 
@@ -70,6 +71,11 @@ func Handle(t *tombstone.Tombstone, o Options) {
 	in.print("")
 }
 
+// Warn prints a warning of the wrapper's. A broken or stuck stderr cannot kill or hold it.
+func Warn(err error) {
+	(&incident{Options: Options{Stderr: os.Stderr}, warnings: []string{err.Error()}}).print("")
+}
+
 func (in *incident) warn(what string, err error) {
 	if err != nil {
 		in.warnings = append(in.warnings, what+": "+err.Error())
@@ -110,6 +116,10 @@ func (in *incident) report(line []byte) {
 		in.done.Summarised = err == nil
 	}
 	if in.Quiet {
+		switch in.crash.Cause { // The status is the wrapper's own, and needs a reason.
+		case tombstone.CauseStart, tombstone.CauseTimeout, tombstone.CauseStall:
+			in.warnings = append(in.warnings, in.crash.Message)
+		}
 		in.print("")
 		return
 	}
@@ -136,7 +146,7 @@ func (in *incident) print(text string) {
 		out.WriteString(report.Prefix + report.Safe(warning) + "\n")
 	}
 	in.warnings = nil
-	if text = out.String() + text; text == "" {
+	if text = out.String() + text; text == "" || in.StderrStuck {
 		return
 	}
 	if in.MidLine {

@@ -13,14 +13,15 @@ import (
 	"github.com/fatal-guard/fatal-guard/internal/version"
 )
 
+// The statuses for errors.
 const (
-	statusFailure = 1
-	statusUsage   = 2
+	StatusFailure = 1
+	StatusUsage   = 2
 )
 
 // Usagef returns an error that ends the program with the status for bad usage.
 func Usagef(format string, args ...any) error {
-	return cli.Exit(fmt.Errorf(format, args...), statusUsage)
+	return cli.Exit(fmt.Errorf(format, args...), StatusUsage)
 }
 
 // Run runs the app and returns the status to exit with. An error is printed as
@@ -53,7 +54,7 @@ func Status(stderr io.Writer, program string, err error) int {
 	if coder, ok := errors.AsType[cli.ExitCoder](err); ok {
 		return coder.ExitCode()
 	}
-	return statusFailure
+	return StatusFailure
 }
 
 // explainUsageError rewords the flag package's errors, which name every option with one dash.

@@ -78,7 +78,7 @@ func (c Crash) routine() bool {
 // saysMore reports whether the message adds to how the command ended.
 func (c Crash) saysMore() bool {
 	if c.Cause == tombstone.CauseExit {
-		return c.ErrorFound() || c.ExitCode&0xff != c.ExitCode // a Windows exception, which the message names
+		return c.ErrorFound()
 	}
 	_, bare := signalOnly(c.Tombstone)
 	return c.Cause == tombstone.CauseSignal && !bare

@@ -35,6 +35,8 @@ func ending(t *tombstone.Tombstone) string {
 		return "was killed for lack of memory" + after
 	case t.Signal != "":
 		return "was killed by " + string(t.Signal) + after
+	case !t.ErrorFound() && (strings.HasPrefix(t.Message, "ended by exception ") || strings.HasPrefix(t.Message, "exited with status ")):
+		return t.Message + after // It has the whole of a Windows status, and ExitCode only a byte.
 	}
 	return "exited with status " + strconv.Itoa(t.ExitCode) + after
 }

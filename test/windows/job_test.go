@@ -182,8 +182,12 @@ func TestStatuses(t *testing.T) {
 
 func TestAccessViolation(t *testing.T) {
 	p := newPlace(t)
-	p.wantIn(p.run(p.guard("", "violate"), 0xC0000005).stderr, "access violation", `"exit_code":5,`)
+	p.wantIn(p.run(p.guard("", "violate"), 0xC0000005).stderr, "(access violation) after", `"exit_code":5,`)
 	p.wantIn(p.tombstone().Message, "0xC0000005 (access violation)")
+	p.wantIn(p.run(p.command(wrapper, "show"), 0).stdout, "(access violation) after")
+
+	p.run(p.guard("", "exit", "0xC0000005", "error: no theme, using the default\n"), 0xC0000005)
+	p.wantIn(p.tombstone().Message, "access violation")
 }
 
 func TestCannotStart(t *testing.T) {

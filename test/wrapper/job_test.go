@@ -70,7 +70,7 @@ func TestWordsOfOursAreTheCommandsAfterDashes(t *testing.T) {
 		l.equal(name, l.run("PATH=tools:$PATH fatal-guard -- "+name+" --help").stdout, "ran --help\n")
 	}
 	l.equal("flags end at the command", l.run("fatal-guard echo --quiet -- list").stdout, "--quiet -- list\n")
-	l.equal("a variable of ours", l.run("FATAL_GUARD_QUIET=1 FATAL_GUARD_TIMEOUT= fatal-guard false").stderr, "")
+	l.equal("a variable of ours", l.run("FATAL_GUARD_QUIET=yes FATAL_GUARD_TIMEOUT= fatal-guard false").stderr, "")
 }
 
 func TestCommandIsFoundAsExecvpFindsIt(t *testing.T) {

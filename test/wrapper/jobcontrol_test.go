@@ -144,3 +144,39 @@ func TestCtrlCInAWrappedShellSparesItsCaller(t *testing.T) {
 	l.equal("status", s.prompt(), 0)
 	l.equal("the caller was interrupted", strings.Contains(string(s.all), "caller interrupted"), false)
 }
+
+func TestCtrlCReadAsInputReachesTheCallerOnlyThroughTheGroup(t *testing.T) {
+	for target, want := range map[string]bool{"$$": false, "0": true} {
+		t.Run(target, func(t *testing.T) {
+			l := newLab(t)
+			s := l.shell()
+			l.write("command", "stty -isig -icanon; echo raw$((1)); head -c1; stty sane; kill -INT "+target)
+			l.write("script", "trap 'echo caller interrupted' INT; fatal-guard sh command; exit")
+			s.enter("sh script")
+			s.expect("raw1")
+			s.press(ctrlC)
+			s.prompt()
+			l.equal("the caller was interrupted", strings.Contains(string(s.all), "caller interrupted"), want)
+			l.noTombstone()
+		})
+	}
+}
+
+func TestCtrlCReadAsInputDoesNotEndRestarts(t *testing.T) {
+	l := newLab(t)
+	s := l.shell()
+	l.write("command", "[ -e ran ] && exit; touch ran; stty -isig -icanon; echo raw$((1)); head -c1; stty sane; false")
+	s.enter("fatal-guard --restart 1 --restart-delay 0 sh command")
+	s.expect("raw1")
+	s.press(ctrlC)
+	l.equal("status", s.prompt(), 0)
+}
+
+func TestKillOfTheJobEndsItsChildren(t *testing.T) {
+	l := newLab(t)
+	s := l.shell()
+	s.enter("fatal-guard sh -c 'sleep 600 & echo child $!.; wait' &")
+	child := s.number(`child (\d+)\.`)
+	s.enter("kill -9 %1")
+	l.until("the child to end", func() bool { return gone(child) })
+}

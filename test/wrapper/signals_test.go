@@ -144,3 +144,29 @@ func TestCommandStoppedAndContinuedByItsPID(t *testing.T) {
 	l.check(unix.Kill(pid, unix.SIGCONT))
 	l.equal("status", p.wait(), 4)
 }
+
+func TestContinueRightAfterAStopIsNotLost(t *testing.T) {
+	l := newLab(t)
+	// Job control gives the wrapper a group that can be stopped.
+	p := l.start("set -m; fatal-guard listen parent & echo wrapper $!.; set +m; " + await("go"))
+	defer l.write("go", "")
+	wrapper := p.stdout.number(`wrapper (\d+)\.`)
+	defer func() { _ = unix.Kill(-wrapper, unix.SIGKILL) }()
+	p.stdout.seen = 0
+	p.stdout.expect("parent is")
+	for _, target := range []int{wrapper, -wrapper, wrapper, -wrapper} {
+		l.check(unix.Kill(target, unix.SIGTSTP))
+		l.check(unix.Kill(target, unix.SIGCONT))
+		l.check(unix.Kill(wrapper, 40))
+		p.stdout.expect(`got 40\.`)
+	}
+}
+
+func TestHandledReloadDoesNotExcuseALaterDeath(t *testing.T) {
+	l := newLab(t)
+	p := l.start(`exec fatal-guard --grace 0 sh -c 'trap "touch go" HUP; echo ready; ` + await("go") + `; sleep 1.5; trap - HUP; kill -HUP $$'`)
+	p.stdout.expect("ready")
+	p.signal(unix.SIGHUP)
+	p.wait()
+	l.equal("reason", l.tombstone().Reason, "killed_by_SIGHUP")
+}

@@ -173,3 +173,39 @@ func TestHeadOfAReportSurvivesAFlood(t *testing.T) {
 	l.run("fatal-guard sh -c 'cat trace; yes closing a connection | head -c 20000000; exit 1' 2>&1 | cat >/dev/null")
 	l.equal("error", l.tombstone().Headline(), "KeyError: 'EUR'")
 }
+
+func TestLinesStayWholeInASharedFile(t *testing.T) {
+	for flags, length := range map[string]int{"": 9999, "--pty always": 99} {
+		t.Run(flags, func(t *testing.T) {
+			l := newLab(t)
+			for _, letter := range "abc" {
+				l.write(string(letter), strings.Repeat(strings.Repeat(string(letter), length)+"\n", 300))
+			}
+			l.run(fmt.Sprintf("for f in a b c; do fatal-guard %s dd if=$f bs=%d status=none >>log 2>&1 & done; wait", flags, length+1))
+			l.equal("bytes", len(l.read("log")), 900*(length+1))
+			for line := range strings.Lines(l.read("log")) {
+				l.equal("a line", line, strings.Repeat(line[:1], length)+"\n")
+			}
+		})
+	}
+}
+
+func TestReportFitsBehindOutputThatNobodyHasReadYet(t *testing.T) {
+	l := newLab(t)
+	p := l.start("exec fatal-guard sh -c 'head -c 65530 /dev/zero >&2; exit 1'")
+	l.equal("status", p.wait(), 1)
+	l.contains("stderr", p.stderr.rest(), `{"schemaVersion":1,`)
+}
+
+func TestNamedPipeMayGetANewReader(t *testing.T) {
+	l := newLab(t)
+	got := l.run("mkfifo fifo; fatal-guard sh -c 'echo a; " + await("go") + "; echo b' >fifo &\n" +
+		"head -1 fifo; sleep 0.1; { touch go; cat; } <fifo")
+	l.equal("lines", got.stdout, "a\nb\n")
+}
+
+func TestPTYAlwaysLetsAScriptCleanUpAfterItsReader(t *testing.T) {
+	l := newLab(t)
+	l.run("fatal-guard --pty always sh -c 'yes; echo done >cleaned' | head -1")
+	l.equal("cleaned", l.read("cleaned"), "done\n")
+}

@@ -183,3 +183,9 @@ func TestSecretsOfChildrenStayOutOfTheTree(t *testing.T) {
 	l.contains("the tombstone", record, "--verbose")
 	l.equal("a word of the password is in it", strings.Contains(record, "battery"), false)
 }
+
+func TestTimeoutReachesANestedCommandOnce(t *testing.T) {
+	l := newLab(t)
+	got := l.contained("fatal-guard --timeout 2s --grace 500ms fatal-guard listen parent")
+	l.equal("signals", strings.Count(got.stdout, "got 15."), 1)
+}

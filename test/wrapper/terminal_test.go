@@ -177,3 +177,57 @@ func TestPTYNeverPassesTheTerminalThrough(t *testing.T) {
 	l.equal("terminal", s.outputOf("fatal-guard --pty never tty"), s.outputOf("tty"))
 	l.contains("the refusal", s.outputOf("fatal-guard --pty never --stall 1s true"), "cannot use --stall")
 }
+
+func TestCommandThatDoesNotReadLeavesTheKeysToItsJob(t *testing.T) {
+	const idle = "sh -c 'echo idle; until [ -e go ]; do sleep 0.01; done'"
+	for name, script := range map[string]string{
+		"its caller":      "fatal-guard " + idle + " <&0 &\nread word; echo heard $word.",
+		"another wrapper": "fatal-guard " + idle + " <&0 &\nfatal-guard sh -c 'read word; echo heard $word.'",
+		"an agent":        "export GPG_TTY=$(tty); exec fatal-guard sh -c 'echo idle; read word <$GPG_TTY; echo heard $word.'",
+		"descriptor 3":    "exec fatal-guard sh -c 'echo idle; read word <&3; echo heard $word.' 3<&0",
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			s := l.shell()
+			l.write("script", script+"\ntouch go; wait")
+			s.enter("bash script")
+			s.expect("idle")
+			s.enter("this")
+			s.expect(`heard this\.`)
+			s.prompt()
+			l.equal("echoes", strings.Count(string(s.all), "this\r\n"), 1)
+		})
+	}
+}
+
+func TestTerminalThatIsNotOurControllingOne(t *testing.T) {
+	l := newLab(t)
+	l.need("setsid")
+	s := l.shell()
+	s.enter("setsid -w fatal-guard sh -c 'stty -icanon <&1; echo ask$((1)); head -c1; stty icanon <&1; exit 0'")
+	s.expect("ask1")
+	s.press("q")
+	l.equal("status", s.prompt(), 0)
+}
+
+func TestClosedTerminalIsNoCrash(t *testing.T) {
+	l := newLab(t)
+	s := l.shell()
+	s.enter("echo shell $$.; exec fatal-guard sh -c 'echo read$((1)); exec cat'")
+	wrapper := s.number(`shell (\d+)\.`)
+	s.expect("read1")
+	s.hangUp()
+	l.until("the wrapper to end", func() bool { return gone(wrapper) })
+	l.noTombstone()
+}
+
+func TestCtrlSIsNoStall(t *testing.T) {
+	l := newLab(t)
+	s := l.shell()
+	s.enter("(sleep 3; touch go) & fatal-guard --stall 1s sh -c 'until [ -e go ]; do echo tick$((1)); sleep 0.05; done'")
+	s.expect("tick1")
+	s.press("\x13")
+	l.until("the pause to outlast the limit", func() bool { _, err := os.Stat(l.dir + "/go"); return err == nil })
+	s.press("\x11")
+	l.equal("status", s.prompt(), 0)
+}

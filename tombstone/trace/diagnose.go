@@ -102,11 +102,13 @@ func signalMeaning(signal string) string {
 // program logged some time before a signal struck it explains nothing, but
 // programs do say why before they abort.
 func (f *Failure) leastRank() rank {
-	switch f.Signal {
-	case "":
-		return rankHandled
-	case "SIGABRT", "SIGTRAP":
+	// Windows has statuses in place of signals: 0xC... is a fault, and these two are its abort and trap.
+	const abort, trap = 0xC0000409, 0x80000003
+	switch status := uint32(f.ExitCode); {
+	case isOneOf(f.Signal, "SIGABRT", "SIGTRAP"), status == abort, status == trap:
 		return rankWordy
+	case f.Signal == "" && status>>28 != 0xC:
+		return rankHandled
 	}
 	return rankFatal
 }

@@ -16,14 +16,22 @@ func IsInherited(fd int) bool {
 	return err == nil && flags&unix.FD_CLOEXEC == 0
 }
 
-// CloseInherited closes the descriptors above 2 that came from our caller.
-// While we hold a copy, whoever is at the other end cannot see the command close its own.
-func CloseInherited() {
+// Inherited returns the descriptors above 2 that came from our caller.
+func Inherited() (fds []int) {
 	entries, _ := os.ReadDir("/dev/fd")
 	for _, entry := range entries {
 		if fd, err := strconv.Atoi(entry.Name()); err == nil && fd > unix.Stderr && IsInherited(fd) {
-			Close(&fd)
+			fds = append(fds, fd)
 		}
+	}
+	return fds
+}
+
+// CloseInherited closes those descriptors. While we hold a copy, whoever is at
+// the other end cannot see the command close its own.
+func CloseInherited() {
+	for _, fd := range Inherited() {
+		Close(&fd)
 	}
 }
 

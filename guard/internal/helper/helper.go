@@ -7,6 +7,7 @@ package helper
 import (
 	"errors"
 	"os"
+	"os/exec"
 	"os/signal"
 	"runtime"
 	"sync/atomic"
@@ -53,8 +54,11 @@ func Start(role Role, program spawn.Program) (pid int, err error) {
 	}
 	// The link works even when an upgrade has replaced the file.
 	self := "/proc/self/exe"
-	if runtime.GOOS != "linux" {
+	if unix.Access(self, unix.X_OK) != nil {
 		if self, err = os.Executable(); err != nil {
+			self, err = exec.LookPath(os.Args[0])
+		}
+		if err != nil {
 			return 0, err
 		}
 	}

@@ -15,7 +15,10 @@ import (
 	"github.com/fatal-guard/fatal-guard/guard/internal/terminal"
 )
 
-// console is a controlling pty that stands for our own controlling terminal.
+// hupLimit is how long the HUP of a closed terminal may take to reach us.
+const hupLimit = 200 * time.Millisecond
+
+// console is a controlling pty that stands for the terminal on stdout.
 type console struct {
 	host       *Host
 	pty        *terminal.PTY
@@ -25,24 +28,36 @@ type console struct {
 	// orphaned says that no shell is left to bring us to the foreground.
 	orphaned bool
 
-	suspendTyped  atomic.Bool // Ctrl-Z, since the last stop
-	interruptRead atomic.Bool // the last Ctrl-C reached the command as input
+	// controlling says that the terminal is ours, so its keys signal our group.
+	controlling bool
+	hupPassed   chan struct{}
+
+	suspendTyped  atomic.Int64 // when Ctrl-Z was last typed, in Unix nanoseconds
+	interruptRead atomic.Bool  // the last Ctrl-C reached the command as input
+}
+
+// needsConsole reports whether the command may take keys from the terminal that s goes to.
+func (s *stream) needsConsole(stdin int) bool {
+	return s.pty != nil && (terminal.IsControlling(s.fd) || terminal.Same(s.fd, stdin))
 }
 
 // spawnOnConsole fails with monitor.ErrUnavailable if the command was not tried.
 func (j *Job) spawnOnConsole(program spawn.Program, s *stream) error {
-	stdinIsTerminal := terminal.IsControlling(program.Streams[unix.Stdin])
-	if stdinIsTerminal {
+	stdin := program.Streams[unix.Stdin]
+	if terminal.Same(s.fd, stdin) {
 		program.Streams[unix.Stdin] = s.commandEnd
 	}
 	modes, _ := terminal.ModesOf(s.commandEnd)
-	keyboard, err := terminal.NewKeyboard(s.pty, stdinIsTerminal)
+	keyboard, err := terminal.NewKeyboard(s.pty, stdin)
 	if err != nil {
 		return fmt.Errorf("%w: %w", monitor.ErrUnavailable, err)
 	}
-	c := &console{host: j.host, pty: s.pty, keyboard: keyboard, foreground: keyboard.InForeground()}
+	c := &console{
+		host: j.host, pty: s.pty, keyboard: keyboard, foreground: keyboard.InForeground(),
+		controlling: terminal.IsControlling(s.fd), hupPassed: make(chan struct{}, 1),
+	}
 	placement := monitor.Placement{Foreground: c.foreground, LeadsGroup: unix.Getpgrp() == os.Getpid()}
-	if c.monitor, err = monitor.Start(program, placement, modes, j.reaps); err != nil {
+	if c.monitor, err = monitor.Start(program, placement, keyboard.Terminal(), modes, j.reaps); err != nil {
 		keyboard.Close()
 		return err
 	}
@@ -54,22 +69,25 @@ func (j *Job) spawnOnConsole(program spawn.Program, s *stream) error {
 // that Ctrl-C stops a calling script. The command gets its own from the pty.
 func (c *console) typed(key terminal.Key) {
 	if key.Signal == unix.SIGTSTP {
-		c.suspendTyped.Store(true) // The job stops if the command does.
+		c.suspendTyped.Store(time.Now().UnixNano()) // The job stops if the command does.
 		return
 	}
 	if key.Signal == unix.SIGINT {
-		c.host.note(unix.SIGINT)
 		c.interruptRead.Store(key.Group != c.monitor.Group)
+		c.host.noteInterruptKey()
 	}
 	if key.Group == c.monitor.Group {
-		c.host.catcher.SendToOthers(key.Signal)
+		c.host.note(key.Signal)
+		if c.controlling {
+			c.host.catcher.SendToOthers(key.Signal)
+		}
 	}
 }
 
-// ended passes on a Ctrl-C that the command read as input and then died of, as
-// a nested wrapper does.
-func (c *console) ended(exit Exit) {
-	if exit.Signal == unix.SIGINT && c.interruptRead.Load() {
+// ended passes on a Ctrl-C that the command read as input and then sent to its
+// group, as a nested wrapper does.
+func (c *console) ended() {
+	if c.controlling && c.interruptRead.Load() && c.monitor.GroupWasInterrupted() {
 		c.host.catcher.SendToOthers(unix.SIGINT)
 	}
 }
@@ -96,6 +114,10 @@ func (c *console) settle() (broughtForward bool) {
 // hangUp closes the pty after the terminal closed. The command's own group
 // gets the HUP that reaches us, but the job of a wrapped shell would get none.
 func (c *console) hangUp() {
+	select { // The command should hear why before its terminal fails.
+	case <-c.hupPassed:
+	case <-time.After(hupLimit):
+	}
 	group := c.pty.Foreground()
 	c.keyboard.Close()
 	if group > 0 && group != c.monitor.Group && group != c.monitor.PID {

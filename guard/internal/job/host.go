@@ -15,6 +15,9 @@ var stopSignals = []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGH
 // us too, when it was sent to each process in turn.
 const straggleLimit = 100 * time.Millisecond
 
+// shortestGrace lets a command answer a HUP even when no grace is given.
+const shortestGrace = time.Second
+
 // Host is this process standing in for the command: it receives the command's
 // signals, and remembers who asked for a stop. A nil Host receives none.
 type Host struct {
@@ -22,6 +25,8 @@ type Host struct {
 
 	mutex sync.Mutex
 	asked map[syscall.Signal]time.Time
+	// interruptKey is when Ctrl-C was last typed. The command may have read it as mere input.
+	interruptKey time.Time
 }
 
 // IsInit reports whether we stand in for a container's first process.
@@ -40,26 +45,32 @@ func (h *Host) note(sig syscall.Signal) (isStop bool) {
 	return true
 }
 
-func (h *Host) askedAt(sig syscall.Signal) time.Time {
+// standing reports whether a stop by sig has been asked for. A HUP counts only
+// for as long as grace, because servers take it as a request to reload.
+func (h *Host) standing(sig syscall.Signal, grace time.Duration) bool {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	return h.asked[sig]
+	at, ok := h.asked[sig]
+	return ok && (sig != syscall.SIGHUP || time.Since(at) <= max(grace, shortestGrace))
 }
 
 // AskedFor reports whether the command ended in answer to a stop that reached us too.
-func (h *Host) AskedFor(exit Exit) bool {
+func (h *Host) AskedFor(exit Exit, grace time.Duration) bool {
 	at := slices.IndexFunc(stopSignals, exit.Answers)
 	if h == nil || at < 0 {
 		return false
 	}
-	if h.askedAt(stopSignals[at]).IsZero() {
+	sig := stopSignals[at]
+	h.mutex.Lock()
+	typed := sig == syscall.SIGINT && !h.interruptKey.IsZero()
+	h.mutex.Unlock()
+	if !typed && !h.standing(sig, grace) {
 		h.Await(nil, time.After(straggleLimit))
 	}
-	return !h.askedAt(stopSignals[at]).IsZero()
+	return typed || h.standing(sig, grace)
 }
 
-// Stopping reports whether someone wants the job to end. A HUP counts only for
-// as long as grace, because servers take it as a request to reload.
+// Stopping reports whether someone wants the job to end.
 func (h *Host) Stopping(grace time.Duration) bool {
 	if h == nil {
 		return false
@@ -67,10 +78,7 @@ func (h *Host) Stopping(grace time.Duration) bool {
 	for len(h.incoming()) > 0 {
 		h.idle((<-h.incoming()).(syscall.Signal))
 	}
-	return slices.ContainsFunc(stopSignals, func(sig syscall.Signal) bool {
-		at := h.askedAt(sig)
-		return !at.IsZero() && !h.ignores(sig) && (sig != syscall.SIGHUP || time.Since(at) <= grace)
-	})
+	return slices.ContainsFunc(stopSignals, func(sig syscall.Signal) bool { return !h.ignores(sig) && h.standing(sig, grace) })
 }
 
 // Await takes the signals while no command runs, until one of the channels

@@ -5,6 +5,7 @@ package job
 import (
 	"os"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -38,6 +39,12 @@ func (h *Host) incoming() <-chan os.Signal {
 }
 
 func (h *Host) ignores(sig syscall.Signal) bool { return h.catcher.IgnoredByCaller(sig) }
+
+func (h *Host) noteInterruptKey() {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.interruptKey = time.Now()
+}
 
 // idle acts on a signal that has no command to go to, and reports whether it asks for a stop.
 func (h *Host) idle(sig syscall.Signal) (isStop bool) {

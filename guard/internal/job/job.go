@@ -87,3 +87,16 @@ type Activity struct {
 	// HeldUp says that it is suspended or waits for our reader, so silence is not its fault.
 	HeldUp bool
 }
+
+// Exited is closed when the command has ended.
+func (j *Job) Exited() <-chan struct{} { return j.exited }
+
+// HasExited reports whether Exited is closed.
+func (j *Job) HasExited() bool {
+	select {
+	case <-j.exited:
+		return true
+	default:
+		return false
+	}
+}

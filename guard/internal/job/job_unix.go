@@ -13,9 +13,7 @@ import (
 
 	"github.com/fatal-guard/fatal-guard/guard/internal/fdio"
 	"github.com/fatal-guard/fatal-guard/guard/internal/monitor"
-	"github.com/fatal-guard/fatal-guard/guard/internal/relay"
 	"github.com/fatal-guard/fatal-guard/guard/internal/spawn"
-	"github.com/fatal-guard/fatal-guard/guard/internal/terminal"
 	"github.com/fatal-guard/fatal-guard/guard/internal/tree"
 )
 
@@ -38,7 +36,7 @@ type Job struct {
 
 	changes   <-chan spawn.Change
 	stopped   atomic.Bool
-	stopAsked bool // a job-control stop reached us, and the command has not yet followed
+	stopAsked time.Time // when a job-control stop last reached us
 	exit      Exit
 	exited    chan struct{}
 	abandon   chan struct{}
@@ -91,7 +89,7 @@ func (j *Job) openStreams(program *spawn.Program) {
 func (j *Job) spawn(program spawn.Program) (err error) {
 	if j.host != nil {
 		j.host.catcher.RestoreIgnored()
-		if len(j.streams) > 0 && j.streams[0].pty != nil && terminal.IsControlling(j.streams[0].fd) {
+		if len(j.streams) > 0 && j.streams[0].needsConsole(program.Streams[unix.Stdin]) {
 			if err := j.spawnOnConsole(program, j.streams[0]); !errors.Is(err, monitor.ErrUnavailable) {
 				return err
 			}
@@ -110,77 +108,7 @@ func (j *Job) spawn(program spawn.Program) (err error) {
 }
 
 func (j *Job) isHelper(pid int) bool {
-	return int64(pid) == j.witness.Load() || j.console != nil && pid == j.console.monitor.PID
-}
-
-func (j *Job) prepareRelay(s *stream) {
-	if !s.relayed() {
-		return
-	}
-	s.closeCommandEnd()
-	s.recorder = newRecorder(j.config.CaptureLines)
-	show := func(data []byte) error { return terminal.Show(s.fd, data) }
-	if j.isConsole(s) {
-		show = j.console.keyboard.Show
-	}
-	s.relay = relay.New(relay.Stream{
-		Source: s.ourEnd, FromPTY: s.pty != nil, Destination: s.fd, Kind: s.kind, Show: show,
-		Recorder: s.recorder, OnEnd: func(outcome relay.Outcome) { j.streamEnded(s, outcome) },
-	})
-}
-
-func (j *Job) startRelays() {
-	j.relaying.Do(func() {
-		for _, s := range j.streams {
-			if s.relay != nil {
-				go s.relay.Run(j.finish)
-			}
-		}
-	})
-}
-
-func (j *Job) isConsole(s *stream) bool { return j.console != nil && s == j.streams[0] }
-
-// streamEnded passes the end of a stream on, to the command or to its reader.
-func (j *Job) streamEnded(s *stream, outcome relay.Outcome) {
-	if j.isConsole(s) {
-		if !outcome.Held {
-			j.console.hangUp()
-		}
-		return
-	}
-	if s.pty != nil {
-		if outcome.ReaderGone && s.kind != relay.Terminal && !j.HasExited() {
-			_ = unix.Kill(j.PID, unix.SIGPIPE) // As the pipe that this pty stands for would.
-		}
-		s.pty.Close()
-	}
-	if outcome == (relay.Outcome{}) && !s.stderr && s.kind != relay.Terminal && j.releasesFiles() {
-		fdio.Silence(s.fd)
-	}
-}
-
-func (j *Job) releasesFiles() bool { return j.host != nil && !j.config.KeepFiles }
-
-// releaseFiles closes our copies of what the command inherited.
-func (j *Job) releaseFiles() {
-	if stdin := int(j.config.Stdin.Fd()); !isTerminal(stdin) {
-		fdio.Silence(stdin)
-	}
-	fdio.CloseInherited()
-}
-
-// Exited is closed when the command has ended.
-func (j *Job) Exited() <-chan struct{} { return j.exited }
-
-// HasExited reports whether Exited is closed.
-func (j *Job) HasExited() bool {
-	select {
-	case <-j.exited:
-		return true
-	default:
-		return false
-	}
+	return int64(pid) == j.witness.Load() || j.console != nil && j.console.monitor.IsHelper(pid)
 }
 
 // Exit returns how the command ended. One that could not be killed counts as killed.
@@ -204,20 +132,8 @@ func exitOf(change spawn.Change) Exit {
 	return exit
 }
 
-// Activity says whether the command is producing output.
-func (j *Job) Activity() Activity {
-	activity := Activity{HeldUp: j.stopped.Load()}
-	for _, s := range j.streams {
-		if s.data != nil {
-			activity.Written += s.data.written()
-		}
-		if s.relay != nil {
-			copied, busy := s.relay.Progress()
-			activity.Written += copied
-			activity.HeldUp = activity.HeldUp || busy
-		}
-	}
-	return activity
+func (j *Job) heldUp() bool {
+	return j.stopped.Load() || j.console != nil && j.console.keyboard.OutputStopped()
 }
 
 // Terminate asks every process of the tree to end, and returns those that we may not signal.
@@ -239,66 +155,4 @@ func (j *Job) Survivors() (pids []int) {
 		pids = append(pids, member.PID)
 	}
 	return pids
-}
-
-// Finish delivers the last output, gives the terminal back and hands on the
-// streams that background processes still hold. An impatient one drops output
-// that its reader does not take.
-func (j *Job) Finish(impatient bool) Output {
-	close(j.abandon)
-	j.serving.Wait()
-	j.finish.Pull()
-	j.startRelays()
-	if j.host != nil {
-		j.host.catcher.UnwatchGroup()
-	}
-
-	var output Output
-	var held []*relay.Relay
-	allDrained := true
-	for _, s := range j.streams {
-		output.ReaderGone = output.ReaderGone || s.way == readerGone
-		if s.relay == nil {
-			continue
-		}
-		if !s.drain(j.host, impatient) {
-			allDrained, output.StderrStuck = false, s.stderr
-			continue
-		}
-		outcome := s.relay.Outcome()
-		output.ReaderGone = output.ReaderGone || outcome.ReaderGone
-		output.MidLine = s.stderr && s.relay.MidLine()
-		if outcome.Err != nil {
-			output.Lost = fmt.Errorf("cannot write the command's %s: %w", s.name(), outcome.Err)
-		}
-		if outcome.Held {
-			held = append(held, s.relay)
-		}
-	}
-	if allDrained {
-		j.finish.Close()
-	}
-	if j.console != nil {
-		j.console.close()
-	}
-	for _, relay := range held {
-		relay.Detach()
-	}
-	return output
-}
-
-// Captures returns the end of the output, after Finish.
-func (j *Job) Captures() Captures {
-	var captures Captures
-	for _, s := range j.streams {
-		switch capture := s.capture(j.config.CaptureLines); {
-		case s.stdout && s.stderr:
-			captures.Combined = capture
-		case s.stdout:
-			captures.Stdout = capture
-		default:
-			captures.Stderr = capture
-		}
-	}
-	return captures
 }

@@ -99,19 +99,7 @@ func (j *Job) Exit() Exit {
 	return j.exit
 }
 
-// Activity says whether the command is producing output.
-func (j *Job) Activity() (activity Activity) {
-	for _, s := range j.streams {
-		if s.data != nil {
-			activity.Written += s.data.written()
-		}
-		if s.relay != nil {
-			activity.Written += s.relay.copied.Load()
-			activity.HeldUp = activity.HeldUp || s.relay.busy.Load()
-		}
-	}
-	return activity
-}
+func (*Job) heldUp() bool { return false }
 
 // Terminate is Kill. The only polite request that Windows has is Ctrl-Break to
 // a process group, and a command in a group of its own would not get Ctrl-C.

@@ -134,3 +134,6 @@ func (r *relay) finish(host *Host, impatient bool) bool {
 		}
 	}
 }
+
+// Progress returns the number of bytes copied, and whether more are on their way.
+func (r *relay) Progress() (copied uint64, busy bool) { return r.copied.Load(), r.busy.Load() }

@@ -12,17 +12,6 @@ import (
 	"github.com/fatal-guard/fatal-guard/guard/internal/terminal"
 )
 
-// way is how the command's output reaches a destination.
-type way int
-
-const (
-	direct     way = iota // the command gets the destination itself, unrecorded
-	readerGone            // the same, for a pipe that nobody reads any more
-	readBack              // the same, and the file is read after a crash
-	viaPipe
-	viaPTY
-)
-
 // route is one destination of the command's output.
 type route struct {
 	file           *os.File
@@ -38,8 +27,7 @@ func planRoutes(config Config) []route {
 	errs := route{file: config.Stderr, fd: int(config.Stderr.Fd()), stderr: true}
 	outInfo, outErr := config.Stdout.Stat()
 	errInfo, errErr := config.Stderr.Stat()
-	if outErr == nil && errErr == nil && os.SameFile(outInfo, errInfo) ||
-		terminal.IsControlling(out.fd) && terminal.IsControlling(errs.fd) { // One may be /dev/tty.
+	if outErr == nil && errErr == nil && os.SameFile(outInfo, errInfo) || terminal.Same(out.fd, errs.fd) {
 		out.stderr = true
 		return []route{out.planned(outInfo, config.PTY)}
 	}

@@ -15,16 +15,9 @@ import (
 	"github.com/fatal-guard/fatal-guard/guard/internal/signals"
 )
 
-const (
-	// lastingAfter is when a command is taken to last. One that ends sooner does
-	// not pay for settleIn, which costs more than all the rest of our start.
-	lastingAfter = 2 * time.Millisecond
-	// flushLimit bounds the wait for a stopped command's output, such as an
-	// editor leaving its screen, to be shown before the shell's prompt.
-	flushLimit = 500 * time.Millisecond
-	// continueLimit is how long the CONT that woke us may take to be delivered.
-	continueLimit = 100 * time.Millisecond
-)
+// lastingAfter is when a command is taken to last. One that ends sooner does
+// not pay for settleIn, which costs more than all the rest of our start.
+const lastingAfter = 2 * time.Millisecond
 
 // serve is the loop that stands in for the command while it runs.
 func (j *Job) serve() {
@@ -46,7 +39,7 @@ func (j *Job) serve() {
 			if change.Ended() {
 				j.exit = exitOf(change)
 				if j.console != nil {
-					j.console.ended(j.exit)
+					j.console.ended()
 				}
 				close(j.exited)
 				return
@@ -100,9 +93,12 @@ func (j *Job) pass(sig syscall.Signal) {
 		_ = unix.Kill(-group, sig)
 	}
 	if signals.IsJobControlStop(sig) {
-		if j.stopAsked = true; j.stopped.Load() {
+		if j.stopAsked = time.Now(); j.stopped.Load() {
 			j.followStop(sig)
 		}
+	}
+	if sig == unix.SIGHUP && j.console != nil && len(j.console.hupPassed) == 0 {
+		j.console.hupPassed <- struct{}{}
 	}
 }
 
@@ -136,73 +132,4 @@ func (j *Job) resize() (told bool) {
 		}
 	}
 	return told
-}
-
-// followStop stops this process along with the command, so that a shell sees the job stop.
-func (j *Job) followStop(sig syscall.Signal) {
-	if j.host == nil || signals.IsRunning(j.PID) {
-		return
-	}
-	c := j.console
-	wantsTerminal := sig == unix.SIGTTIN || sig == unix.SIGTTOU
-	if c != nil && wantsTerminal && c.settle() {
-		c.monitor.Resume()
-		return
-	}
-	asked, typed := j.stopAsked, c != nil && c.suspendTyped.Swap(false)
-	j.stopAsked = false
-	// With no shell there is nobody to tell, and a time limit must outlast a stray STOP.
-	if !asked && !typed && (!j.host.hasTerminal || sig == unix.SIGSTOP && j.config.Supervised) {
-		return
-	}
-
-	j.flush()
-	if c != nil {
-		c.keyboard.Release()
-	}
-	stopWaker := signals.StartWaker(j.PID)
-	if c != nil && !asked && (typed || sig != unix.SIGSTOP) { // The terminal would have stopped the whole job.
-		j.host.catcher.SuspendGroup(sig)
-	} else {
-		j.host.catcher.Suspend(sig)
-	}
-	stopWaker()
-	if c != nil {
-		// An orphan cannot stop, and its command would ask for the terminal again and again.
-		c.orphaned = !j.awaitContinue() && wantsTerminal
-		c.pty.Resize()
-		c.settle()
-		c.monitor.Resume()
-	}
-}
-
-func (j *Job) flush() {
-	j.startRelays()
-	deadline := time.Now().Add(flushLimit)
-	for _, s := range j.streams {
-		for s.relay != nil && !s.relay.Idle() && time.Now().Before(deadline) {
-			time.Sleep(time.Millisecond)
-		}
-	}
-}
-
-// awaitContinue takes the CONT that woke us, and reports whether there was one.
-// What came with it, as TERM does from `kill %1`, reaches the command before it runs.
-func (j *Job) awaitContinue() bool {
-	limit := time.After(continueLimit)
-	for {
-		select {
-		case received := <-j.host.incoming():
-			sig := received.(syscall.Signal)
-			if sig == unix.SIGCONT {
-				j.host.catcher.AddressOf(sig)
-				return true
-			}
-			if !signals.IsJobControlStop(sig) {
-				j.pass(sig)
-			}
-		case <-limit:
-			return false
-		}
-	}
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/fatal-guard/fatal-guard/guard/internal/fdio"
 	"github.com/fatal-guard/fatal-guard/guard/internal/relay"
 	"github.com/fatal-guard/fatal-guard/guard/internal/terminal"
-	"github.com/fatal-guard/fatal-guard/tombstone/trace"
 )
 
 // stuckAfter is how long the last output may wait for its reader before the
@@ -50,13 +49,6 @@ func openStream(route route, config Config) *stream {
 }
 
 func (s *stream) relayed() bool { return s.way == viaPipe || s.way == viaPTY }
-
-func (s *stream) name() string {
-	if s.stdout {
-		return "stdout"
-	}
-	return "stderr"
-}
 
 func (s *stream) openPipe() error {
 	read, write, err := fdio.Pipe()
@@ -135,9 +127,7 @@ func (s *stream) drain(host *Host, impatient bool) bool {
 	}
 }
 
-func (s *stream) capture(lines int) *trace.Capture {
-	if s.data != nil {
-		return s.data.capture(lines)
-	}
-	return s.recorder.capture()
+// nearlyFull errs on the side of yes, since small writes use a pipe's pages poorly.
+func (s *stream) nearlyFull() bool {
+	return fdio.Unread(s.fd) > 4*fdio.PipeBuf || fdio.Ready(s.fd, unix.POLLOUT) == 0
 }

@@ -24,13 +24,17 @@ const pty = 1
 
 // Main is the monitor's main function.
 func Main(args []string) {
-	if len(args) != 2 {
+	if len(args) < 2 {
 		return
 	}
 	socketFD, _ := strconv.Atoi(args[0])
 	tty, _ := strconv.Atoi(args[1])
 	unix.CloseOnExec(socketFD)
 	unix.CloseOnExec(tty)
+	for _, word := range args[2:] {
+		fd, _ := strconv.Atoi(word)
+		_ = unix.Dup2(pty, fd)
+	}
 	wrapper := os.NewFile(uintptr(socketFD), "wrapper")
 
 	var asked request
@@ -41,7 +45,14 @@ func Main(args []string) {
 	if receive(wrapper, words) != nil {
 		return
 	}
-	pid, group, changes, err := startCommand(strings.Split(string(words), "\x00"), asked.Placement)
+	// The command leads its group only if it would do so bare: setsid fails in a
+	// leader, and a shell makes a group of its own only if it is none.
+	var founder *signals.Witness
+	if !asked.LeadsGroup {
+		founder = signals.StartWitness()
+		defer founder.Stop()
+	}
+	pid, group, changes, err := startCommand(strings.Split(string(words), "\x00"), founder.PID(), asked.Foreground)
 	helper.OutliveStops() // Only now, or the command would inherit it.
 	errno, _ := errors.AsType[syscall.Errno](err)
 	_ = send(wrapper, reply{PID: int32(pid), Group: int32(group), Errno: int32(errno)})
@@ -54,7 +65,7 @@ func Main(args []string) {
 	go func() {
 		for change := range changes {
 			ended.Store(change.Ended())
-			_ = send(wrapper, change)
+			_ = send(wrapper, event{change, change.Ended() && wasInterrupted(founder)})
 		}
 	}()
 	// The command alone decides when its other streams close.
@@ -62,28 +73,32 @@ func Main(args []string) {
 	_ = unix.Dup2(pty, unix.Stderr)
 	fdio.CloseInherited()
 
-	if !obey(wrapper, pid, group) { // The wrapper was killed.
+	if !obey(wrapper, pid, group) {
+		// The wrapper was killed, perhaps with its whole job, and the pty has gone with it.
 		if !ended.Load() {
+			_ = unix.Kill(-group, unix.SIGKILL)
 			_ = unix.Kill(pid, unix.SIGKILL)
 		}
 		asked.Modes.Undo(tty)
 	}
 }
 
-// startCommand makes the command lead its group only if it would do so bare:
-// setsid fails in a leader, and a shell makes a group of its own only if it is none.
-func startCommand(argv []string, placement Placement) (pid, group int, changes <-chan spawn.Change, err error) {
-	if !placement.LeadsGroup {
-		if founder := signals.StartWitness(); founder != nil {
-			defer founder.Stop()
-			if unix.Setpgid(founder.PID(), 0) == nil {
-				group = founder.PID()
-			}
-		}
+func wasInterrupted(founder *signals.Witness) bool {
+	if founder == nil {
+		return false
+	}
+	_ = unix.Kill(founder.PID(), unix.SIGCONT) // It may have been stopped with the group.
+	return founder.Saw(unix.SIGINT)
+}
+
+// startCommand starts the command in the founder's group, or in its own if that is 0.
+func startCommand(argv []string, founder int, foreground bool) (pid, group int, changes <-chan spawn.Change, err error) {
+	if founder != 0 && unix.Setpgid(founder, 0) == nil {
+		group = founder
 	}
 	program := spawn.Program{
 		Argv: argv, Env: os.Environ(), Streams: [3]int{unix.Stdin, unix.Stdout, unix.Stderr},
-		Sys: syscall.SysProcAttr{Setpgid: true, Pgid: group, Foreground: placement.Foreground, Ctty: pty},
+		Sys: syscall.SysProcAttr{Setpgid: true, Pgid: group, Foreground: foreground, Ctty: pty},
 	}
 	program.DieWithParent()
 	pid, changes, err = spawn.Follow(program.Start, false)

@@ -27,7 +27,7 @@ import (
 var ErrUnavailable = errors.New("cannot start the terminal monitor")
 
 // The wrapper sends a request and the command's words, then orders. The monitor
-// answers with a reply, then each spawn.Change of the command.
+// answers with a reply, then an event for each change of the command.
 type (
 	request struct {
 		Placement
@@ -35,6 +35,10 @@ type (
 		ArgvBytes uint32
 	}
 	reply struct{ PID, Group, Errno int32 }
+	event struct {
+		spawn.Change
+		GroupInterrupted bool // at the end: an INT reached the whole group
+	}
 	order byte
 )
 
@@ -57,16 +61,17 @@ type Monitor struct {
 	Group   int // the command's process group
 	Changes <-chan spawn.Change
 
-	socket *os.File
-	own    <-chan spawn.Change
+	socket           *os.File
+	own              <-chan spawn.Change
+	groupInterrupted bool
 }
 
-// Start runs a program whose stdout is a pty. With reapAll, every child of
+// Start runs a program whose stdout is a pty that stands for tty. With reapAll, every child of
 // ours that ends is reaped until Close.
-func Start(program spawn.Program, placement Placement, modes terminal.Modes, reapAll bool) (*Monitor, error) {
+func Start(program spawn.Program, placement Placement, tty int, modes terminal.Modes, reapAll bool) (*Monitor, error) {
 	words := strings.Join(program.Argv, "\x00")
 	m := &Monitor{}
-	if err := m.launch(program, reapAll); err != nil {
+	if err := m.launch(program, tty, reapAll); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	var answer reply
@@ -85,11 +90,12 @@ func Start(program spawn.Program, placement Placement, modes terminal.Modes, rea
 	m.Changes = changes
 	go func() {
 		for {
-			var change spawn.Change
-			if receive(m.socket, &change) != nil { // Killing the monitor kills the command.
-				change = spawn.Killed()
+			var next event
+			if receive(m.socket, &next) != nil { // Killing the monitor kills the command.
+				next.Change = spawn.Killed()
 			}
-			if changes <- change; change.Ended() {
+			m.groupInterrupted = next.GroupInterrupted
+			if changes <- next.Change; next.Ended() {
 				return
 			}
 		}
@@ -99,8 +105,14 @@ func Start(program spawn.Program, placement Placement, modes terminal.Modes, rea
 
 // launch passes the monitor its descriptors under whatever numbers they have,
 // since a fixed number could be one that the command is to inherit.
-func (m *Monitor) launch(program spawn.Program, reapAll bool) error {
-	tty, err := unix.Open("/dev/tty", unix.O_RDWR, 0)
+func (m *Monitor) launch(program spawn.Program, terminalFD int, reapAll bool) error {
+	var copies []string // inherited descriptors of the terminal, which must become the pty
+	for _, fd := range fdio.Inherited() {
+		if terminal.Same(terminalFD, fd) {
+			copies = append(copies, strconv.Itoa(fd))
+		}
+	}
+	tty, err := unix.Dup(terminalFD)
 	if err != nil {
 		return err
 	}
@@ -113,7 +125,7 @@ func (m *Monitor) launch(program spawn.Program, reapAll bool) error {
 	unix.CloseOnExec(ends[0])
 	m.socket = os.NewFile(uintptr(ends[0]), "monitor")
 
-	program.Argv = []string{strconv.Itoa(ends[1]), strconv.Itoa(tty)}
+	program.Argv = append([]string{strconv.Itoa(ends[1]), strconv.Itoa(tty)}, copies...)
 	program.Sys = syscall.SysProcAttr{Setctty: true, Ctty: unix.Stdout}
 	m.PID, m.own, err = spawn.Follow(func() (int, error) { return helper.Start(helper.Monitor, program) }, reapAll)
 	if err != nil {
@@ -121,6 +133,13 @@ func (m *Monitor) launch(program spawn.Program, reapAll bool) error {
 	}
 	return err
 }
+
+// IsHelper reports whether pid is the monitor, or the witness that founded the command's group.
+func (m *Monitor) IsHelper(pid int) bool { return pid == m.PID || pid == m.Group && pid != m.Command }
+
+// GroupWasInterrupted reports, after the command's end, whether an INT was sent to its group.
+// That is known only for a command that does not lead it.
+func (m *Monitor) GroupWasInterrupted() bool { return m.groupInterrupted }
 
 // Place moves the command to the pty's foreground or background.
 func (m *Monitor) Place(foreground bool) {

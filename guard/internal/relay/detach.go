@@ -59,7 +59,7 @@ func Main(args []string) {
 func copyToEnd(source, destination int, kind Kind, fromPTY bool) {
 	New(Stream{
 		Source: source, FromPTY: fromPTY, Destination: destination, Kind: kind,
-		Show:     func(data []byte) error { return terminal.Show(destination, data) },
+		Show:     func(data []byte) error { return terminal.Show(destination, source, data) },
 		Recorder: io.Discard,
 	}).Run(nil)
 }

@@ -13,6 +13,12 @@ import (
 // delay the answer to Ctrl-C in a flood.
 const ptyBatch = 16 << 10
 
+// The start of a line waits this long for the rest, unless it is this long already.
+const (
+	holdMilliseconds = 20
+	longestHeld      = 64 << 10
+)
+
 // move copies what waits in the source. It returns io.EOF at the end of the
 // stream, and EAGAIN if nothing waits.
 func (r *Relay) move() (int, error) {
@@ -22,7 +28,7 @@ func (r *Relay) move() (int, error) {
 		return r.deliver(r.readPTY())
 	}
 	waiting := fdio.Unread(r.Source)
-	if waiting > fdio.PipeBuf && r.Kind == Pipe && !r.noTee {
+	if waiting > fdio.PipeBuf && r.Kind == Pipe && !r.noTee && len(r.held) == 0 {
 		if n, err := r.tee(); !r.noTee {
 			return n, err
 		}
@@ -75,15 +81,50 @@ func (r *Relay) deliver(data []byte, err error) (int, error) {
 		return 0, err
 	}
 	r.record(data)
-	switch r.Kind {
-	case Terminal:
-		err = r.Show(data)
-	case File:
-		err = fdio.Write(r.Destination, data)
-	default:
-		err = writeLines(r.Destination, data)
+	if r.Kind == Terminal {
+		return len(data), r.Show(data)
 	}
-	return len(data), err
+	rest := data
+	if len(r.held) > 0 {
+		end := bytes.IndexByte(rest, '\n') + 1
+		if end == 0 {
+			end = len(rest)
+		}
+		r.held, rest = append(r.held, rest[:end]...), rest[end:]
+		if r.held[len(r.held)-1] != '\n' && len(r.held) < longestHeld {
+			return len(data), nil
+		}
+		if err := r.flush(); err != nil {
+			return 0, err
+		}
+	}
+	// A full source may have cut a write, and another job could write into the gap.
+	if end := bytes.LastIndexByte(data, '\n') + 1; end > 0 && len(data) >= r.fullAt() {
+		r.held, rest = append(r.held, data[end:]...), rest[:len(rest)-len(data[end:])]
+	}
+	return len(data), r.write(rest)
+}
+
+// fullAt is the size of a batch from which the source may have been full.
+func (r *Relay) fullAt() int {
+	if r.FromPTY {
+		return 1 << 10
+	}
+	return 32 << 10
+}
+
+// flush writes the line that was held back.
+func (r *Relay) flush() error {
+	line := r.held
+	r.held = r.held[:0]
+	return r.write(line)
+}
+
+func (r *Relay) write(data []byte) error {
+	if r.Kind == File {
+		return fdio.Write(r.Destination, data)
+	}
+	return writeLines(r.Destination, data)
 }
 
 func (r *Relay) record(data []byte) {

@@ -47,13 +47,19 @@ func (r *Relay) consume(n int) error {
 	return nil
 }
 
-// MakeRoom grows a full destination pipe until what is left fits. The bare
+// MakeRoom grows a full destination until what is left fits. The bare
 // command's writes may have packed tighter than ours, and its caller may read
 // only after it has exited.
 func (r *Relay) MakeRoom() {
 	const largestUnprivileged = 1 << 20
-	if r.Kind == Pipe {
+	switch r.Kind {
+	case Pipe:
 		growPipe(r.Destination, largestUnprivileged)
+	case Socket:
+		if now, err := unix.GetsockoptInt(r.Destination, unix.SOL_SOCKET, unix.SO_SNDBUF); err == nil && now < largestUnprivileged {
+			_ = unix.SetsockoptInt(r.Destination, unix.SOL_SOCKET, unix.SO_SNDBUF, largestUnprivileged)
+		}
+	case File, Terminal:
 	}
 }
 

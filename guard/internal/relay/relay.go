@@ -61,6 +61,7 @@ type Outcome struct {
 type Relay struct {
 	Stream
 	buffer  []byte
+	held    []byte // the start of a line whose rest is on its way
 	pace    pacer
 	noTee   bool
 	outcome Outcome
@@ -116,14 +117,19 @@ func (r *Relay) MidLine() bool { return r.midLine.Load() }
 
 func (r *Relay) run(finish *fdio.Cord) Outcome {
 	// Closing the source as soon as the reader leaves gives the command its
-	// SIGPIPE on the very next write. A pty gives none, so it waits for that write.
+	// SIGPIPE on the very next write. A pty gives none, and a named pipe may get
+	// a new reader, so those wait for that write.
 	watched := r.Destination
-	if r.Kind == File || r.FromPTY && r.Kind != Terminal {
+	if r.Kind == File || r.FromPTY && r.Kind != Terminal || r.Kind == Pipe && isNamed(r.Destination, r.Source) {
 		watched = fdio.None
 	}
 	fds := []unix.PollFd{fdio.On(r.Source, unix.POLLIN), fdio.On(watched, 0), finish.PollFd()}
 	for {
-		fdio.Poll(fds, -1)
+		limit := -1
+		if len(r.held) > 0 {
+			limit = holdMilliseconds
+		}
+		fdio.Poll(fds, limit)
 		switch {
 		case fds[1].Revents&fdio.Broken != 0:
 			return Outcome{ReaderGone: true}
@@ -131,7 +137,10 @@ func (r *Relay) run(finish *fdio.Cord) Outcome {
 			return r.drain()
 		}
 		n, err := r.move()
-		if err != nil && !fdio.WouldBlock(err) {
+		if fdio.WouldBlock(err) {
+			err = r.flush()
+		}
+		if err != nil {
 			return r.failed(err)
 		}
 		if !r.FromPTY {
@@ -157,12 +166,24 @@ func (r *Relay) drain() Outcome {
 		}
 		left -= n
 	}
+	if err := r.flush(); err != nil {
+		return r.failed(err)
+	}
 	return Outcome{Held: true}
 }
 
+// isNamed reports whether a pipe is on another device than one of our own.
+func isNamed(pipe, anonymous int) bool {
+	var theirs, ours unix.Stat_t
+	return unix.Fstat(pipe, &theirs) == nil && unix.Fstat(anonymous, &ours) == nil && theirs.Dev != ours.Dev
+}
+
 func (r *Relay) failed(err error) Outcome {
+	if errors.Is(err, io.EOF) {
+		err = r.flush()
+	}
 	switch {
-	case errors.Is(err, io.EOF):
+	case err == nil:
 		return Outcome{}
 	case errors.Is(err, unix.EPIPE), errors.Is(err, unix.ECONNRESET), errors.Is(err, unix.EIO) && r.Kind == Terminal:
 		return Outcome{ReaderGone: true}

@@ -15,7 +15,7 @@ const (
 	// while that was pending in the witness, but reached us as two.
 	mergeWindow = 5 * time.Millisecond
 	// reorderWindow covers a stop and a CONT that Go hands over in the wrong order.
-	reorderWindow = 250 * time.Millisecond
+	reorderWindow = 25 * time.Millisecond
 )
 
 var jobControlStops = []syscall.Signal{unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU}
@@ -33,6 +33,16 @@ const (
 	// Superseded is a stop that a CONT to the group has already undone, or the reverse.
 	Superseded
 )
+
+// addressing is what AddressOf goes by.
+type addressing struct {
+	witness     *Witness
+	witnessedAt [last + 1]time.Time
+	// owed says that we took a stop or CONT from the witness ahead of our own copy.
+	owed             bool
+	continuedAt      time.Time
+	queuedAtContinue int
+}
 
 // WatchGroup starts a witness for AddressOf, and returns its pid or 0.
 func (c *Catcher) WatchGroup() int {
@@ -55,31 +65,49 @@ func (c *Catcher) UnwatchGroup() {
 func (c *Catcher) AddressOf(sig syscall.Signal) Address {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if c.witnessed(sig) {
-		return ToGroup
+	// Go hands over the signals that wait in the order of their numbers, so a
+	// stop right behind a CONT may well have been sent before it.
+	behindContinue := c.queuedAtContinue > 0 || time.Since(c.continuedAt) < reorderWindow
+	if c.queuedAtContinue--; sig == unix.SIGCONT {
+		c.continuedAt, c.queuedAtContinue = time.Now(), len(c.C)
 	}
 	// A stop and a CONT each clear the other from the witness.
-	window := mergeWindow
+	jobControl := sig == unix.SIGCONT || IsJobControlStop(sig)
 	switch {
-	case sig == unix.SIGCONT:
-		if window = reorderWindow; slices.ContainsFunc(jobControlStops, c.witnessed) {
-			return Superseded
-		}
-	case IsJobControlStop(sig):
-		window = reorderWindow
-		c.witnessed(unix.SIGCONT)
-		if continued := c.witnessedAt[unix.SIGCONT]; continued.After(c.witnessedAt[sig]) && time.Since(continued) < window {
-			return Superseded
-		}
-	}
-	if time.Since(c.witnessedAt[sig]) < window {
+	case c.witnessed(sig):
+		c.owed = c.owed && !jobControl
 		return ToGroup
+	case sig == unix.SIGCONT && slices.ContainsFunc(jobControlStops, c.witnessed),
+		IsJobControlStop(sig) && c.witnessed(unix.SIGCONT):
+		c.owed = true
+		return Superseded
+	case c.owed && jobControl:
+		c.owed = false
+		return ToGroup
+	case IsJobControlStop(sig) && behindContinue:
+		return Superseded
+	case time.Since(c.witnessedAt[sig]) < mergeWindow:
+		return ToGroup
+	default:
+		return ToUs
 	}
-	return ToUs
+}
+
+// ContinueWaits reports whether a CONT has reached us and is still to be taken from C.
+func (c *Catcher) ContinueWaits() (found bool) {
+	for range len(c.C) {
+		sig := <-c.C
+		found = found || sig == unix.SIGCONT
+		select {
+		case c.C <- sig:
+		default:
+		}
+	}
+	return found
 }
 
 func (c *Catcher) witnessed(sig syscall.Signal) bool {
-	if !c.witness.ask(sig) {
+	if !c.witness.Saw(sig) {
 		return false
 	}
 	c.witnessedAt[sig] = time.Now()

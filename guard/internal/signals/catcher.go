@@ -11,7 +11,6 @@ import (
 	"slices"
 	"sync"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -27,9 +26,8 @@ type Catcher struct {
 	rest        []os.Signal
 	uncatchable []syscall.Signal
 
-	mutex       sync.Mutex // held while a disposition changes or the witness is asked
-	witness     *Witness
-	witnessedAt [last + 1]time.Time
+	mutex sync.Mutex // held while a disposition changes or the witness is asked
+	addressing
 }
 
 // Catch starts to catch the signals that callers send most. Each costs a round
@@ -86,7 +84,7 @@ func (c *Catcher) IgnoredByCaller(sig syscall.Signal) bool {
 func (c *Catcher) SendToOthers(sig syscall.Signal) {
 	c.uncaught(sig, func() {
 		_ = unix.Kill(0, sig)
-		c.witness.ask(sig)
+		c.witness.Saw(sig)
 	})
 }
 

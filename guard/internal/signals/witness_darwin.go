@@ -12,7 +12,8 @@ func StartWitness() *Witness { return nil }
 // PID returns 0.
 func (*Witness) PID() int { return 0 }
 
-func (*Witness) ask(syscall.Signal) bool { return false }
+// Saw reports false.
+func (*Witness) Saw(syscall.Signal) bool { return false }
 
 // Stop does nothing.
 func (*Witness) Stop() {}

@@ -10,10 +10,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/fatal-guard/fatal-guard/guard/internal/fdio"
+	"github.com/fatal-guard/fatal-guard/guard/internal/tree"
 )
 
 const (
-	witnessName = "fg-witness\x00"
 	// answerLimit is reached only if someone stopped or killed the witness.
 	answerLimit = 2 * time.Second
 )
@@ -42,7 +42,7 @@ func StartWitness() *Witness {
 	}
 	w := &Witness{ours: ends[0], its: ends[1]}
 	state := &witnessState{socket: uintptr(w.its), parent: uintptr(os.Getpid())}
-	copy(state.name[:], witnessName)
+	copy(state.name[:], tree.WitnessName)
 	for _, arg := range commandLine {
 		state.arguments = append(state.arguments, unsafe.Slice(unsafe.StringData(arg), len(arg)))
 	}
@@ -124,9 +124,9 @@ func (w *Witness) PID() int {
 	return w.pid
 }
 
-// ask reports whether sig was pending in the witness, and clears it. The kernel
+// Saw reports whether sig was pending in the witness, and clears it. The kernel
 // signals a group's newest member first, so the witness has a signal before we do.
-func (w *Witness) ask(sig syscall.Signal) bool {
+func (w *Witness) Saw(sig syscall.Signal) bool {
 	if w == nil || w.ours == fdio.None {
 		return false
 	}

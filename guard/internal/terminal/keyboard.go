@@ -12,16 +12,6 @@ import (
 	"github.com/fatal-guard/fatal-guard/guard/internal/fdio"
 )
 
-// While it does not have the keys, a Keyboard looks whether it should: soon
-// after output, which may be a prompt, then less and less often. No signal
-// tells of a change of modes, or of `fg` on a running job.
-const (
-	firstLook   = 2 * time.Millisecond
-	slowestLook = 250 * time.Millisecond
-	// unclaimedAfter is how long typed input may wait for another program to read it.
-	unclaimedAfter = 200 * time.Millisecond
-)
-
 // Keyboard lends the terminal's keys to the command's controlling pty while we
 // are in the foreground, and gives the terminal back in the modes that the
 // command left on the pty.
@@ -31,49 +21,50 @@ type Keyboard struct {
 
 	mutex sync.Mutex
 	pty   *PTY
-	tty   int // the terminal, non-blocking, for reading
+	tty   int // the terminal, for reading
 	slave int // the pty's slave, non-blocking
 
-	// patient is set when the keys may be meant for another program of our job,
-	// as in `sudo x | cmd` or a script's `cmd &`. They are then taken only once
-	// the command shows that it wants them, or nobody else does.
-	patient      bool
-	leadsGroup   bool
-	foreground   bool
-	waitingSince time.Time // when unread input was first seen
-	look         *time.Timer
-	nextLook     time.Duration
+	controlling bool // the terminal is ours, so it has a foreground
+	leadsGroup  bool
+	foreground  bool
+	patience
 
 	reader   *keyReader // set while we have the keys
 	unsent   []byte     // keys that did not fit in the pty
+	echoed   []byte     // what the pty is about to echo, and the terminal has already
 	saved    Modes      // the terminal's, from before we took the keys
 	baseline Modes      // the pty's, from when it last agreed with the terminal
 
 	showingVerbatim bool
 }
 
-// NewKeyboard prepares to lend the keys to a pty that stands for our
-// controlling terminal, before the command starts.
-func NewKeyboard(pty *PTY, stdinIsTerminal bool) (*Keyboard, error) {
+// NewKeyboard prepares to lend the keys to a pty, before the command starts.
+// stdin must be the pty's terminal unless that is our controlling one.
+func NewKeyboard(pty *PTY, stdin int) (*Keyboard, error) {
 	const flags = unix.O_RDWR | unix.O_NONBLOCK | unix.O_NOCTTY | unix.O_CLOEXEC
-	tty, err := unix.Open("/dev/tty", flags, 0)
-	if err != nil {
-		return nil, err
-	}
-	slave, err := unix.Open(pty.name, flags, 0)
-	if err != nil {
-		fdio.Close(&tty)
-		return nil, err
-	}
 	k := &Keyboard{
-		started: make(chan struct{}), pty: pty, tty: tty, slave: slave,
-		leadsGroup: unix.Getpgrp() == os.Getpid(), baseline: modesOf(slave),
-		look: time.NewTimer(firstLook), nextLook: firstLook,
+		started: make(chan struct{}), pty: pty,
+		controlling: IsControlling(pty.terminal), leadsGroup: unix.Getpgrp() == os.Getpid(),
 	}
-	k.patient = !stdinIsTerminal && !k.leadsGroup
-	if !k.patient && k.InForeground() {
-		k.foreground = true
-		k.take(true)
+	var err error
+	if k.controlling {
+		k.tty, err = unix.Open("/dev/tty", flags, 0)
+	} else {
+		k.tty, err = fdio.Dup(stdin)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if k.slave, err = unix.Open(pty.name, flags, 0); err != nil {
+		fdio.Close(&k.tty)
+		return nil, err
+	}
+	k.baseline = modesOf(k.slave)
+	// GnuPG's agent asks for a passphrase on the terminal that this variable names.
+	k.patient = k.controlling && !k.leadsGroup || os.Getenv("GPG_TTY") != ""
+	k.look, k.nextLook = time.NewTimer(firstLook), firstLook
+	if k.foreground = k.InForeground(); k.foreground && !k.patient {
+		k.take()
 	}
 	return k, nil
 }
@@ -85,11 +76,11 @@ func (k *Keyboard) Start(onKey func(Key)) {
 	close(k.started)
 }
 
-// Due fires when Settle should be called again.
-func (k *Keyboard) Due() <-chan time.Time { return k.look.C }
+// Terminal returns a descriptor of the terminal, valid until Close.
+func (k *Keyboard) Terminal() int { return k.tty }
 
-// Settle takes or drops the keys to suit our place on the terminal, and
-// reports whether that is the foreground.
+// Settle takes or gives up the keys to suit our place on the terminal and the
+// command's wishes, and reports whether that place is the foreground.
 func (k *Keyboard) Settle() bool {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
@@ -99,16 +90,19 @@ func (k *Keyboard) Settle() bool {
 	k.foreground = k.InForeground()
 	switch {
 	case !k.foreground:
-		k.drop() // If we had the keys, a STOP got past us, and the modes are now the shell's.
-	case k.reader != nil:
+		if k.stopReading() { // A STOP got past us, and the modes are now the shell's.
+			unlock(k.pty.terminal)
+		}
+	case k.reader == nil:
+		k.takeIfWanted()
+	case k.keysAreUnwanted():
+		k.release()
+	default:
 		lock(k.pty.terminal) // Closing any descriptor of the terminal drops the lock.
 		k.applyOurModes()
-	default:
-		k.takeIfWanted()
 	}
-	if k.reader == nil {
-		k.nextLook = min(2*k.nextLook, slowestLook)
-		k.look.Reset(k.nextLook)
+	if k.reader == nil || k.patient {
+		k.lookLater()
 	}
 	return k.foreground
 }
@@ -121,21 +115,17 @@ func (k *Keyboard) applyOurModes() {
 	modes.apply(k.pty.terminal)
 }
 
-func (k *Keyboard) lookSoon() {
-	k.nextLook = firstLook
-	k.look.Reset(firstLook)
-}
-
-// InForeground reports whether our group is the terminal's foreground.
+// InForeground reports whether our group may use the terminal.
 func (k *Keyboard) InForeground() bool {
 	group, err := ForegroundOf(k.tty)
-	return err == nil && group == unix.Getpgrp()
+	return !k.controlling || err == nil && group == unix.Getpgrp()
 }
 
-func (k *Keyboard) takeIfWanted() {
-	if !k.patient || k.commandSetModes() || k.commandIsReading() || k.inputIsUnclaimed() {
-		k.take(false)
-	}
+// OutputStopped reports whether the pty takes no output, as after Ctrl-S.
+func (k *Keyboard) OutputStopped() bool {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	return k.slave != fdio.None && fdio.Ready(k.slave, unix.POLLOUT) == 0
 }
 
 func (k *Keyboard) commandSetModes() bool {
@@ -143,26 +133,7 @@ func (k *Keyboard) commandSetModes() bool {
 	return ok && modes != k.baseline
 }
 
-// commandIsReading relies on Linux letting one reader at a time into a terminal.
-func (k *Keyboard) commandIsReading() bool {
-	_, err := fdio.Read(k.slave, nil)
-	return fdio.WouldBlock(err)
-}
-
-// inputIsUnclaimed serves a command that polls the terminal, which leaves no trace.
-func (k *Keyboard) inputIsUnclaimed() bool {
-	switch {
-	case fdio.Ready(k.tty, unix.POLLIN) == 0:
-		k.waitingSince = time.Time{}
-	case k.waitingSince.IsZero():
-		k.waitingSince = time.Now()
-	default:
-		return time.Since(k.waitingSince) >= unclaimedAfter
-	}
-	return false
-}
-
-func (k *Keyboard) take(beforeStart bool) {
+func (k *Keyboard) take() {
 	if !k.InForeground() || !lock(k.pty.terminal) {
 		return
 	}
@@ -177,13 +148,11 @@ func (k *Keyboard) take(beforeStart bool) {
 		k.baseline = modesOf(k.slave)
 	}
 	typedAhead := takeInput(k.tty, k.saved)
-	if beforeStart {
-		k.feedSilently(typedAhead)
-	} else {
-		k.unsent = append(k.unsent, typedAhead...)
+	if k.saved.echoes() {
+		k.echoed = modesOf(k.slave).echoOf(typedAhead)
 	}
-	k.reader, k.unsent = k.startReader(stop, k.unsent), nil
-	k.look.Stop()
+	k.reader, k.unsent = k.startReader(stop, append(k.unsent, typedAhead...)), nil
+	k.lastWanted = time.Now()
 }
 
 // stopReading reports whether we had the keys.
@@ -195,24 +164,21 @@ func (k *Keyboard) stopReading() bool {
 	return true
 }
 
-func (k *Keyboard) drop() {
-	if k.stopReading() {
-		unlock(k.pty.terminal)
-	}
-}
-
 // Release gives the terminal back before we stop. Settle takes it again.
 func (k *Keyboard) Release() {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
-	k.release(false)
+	k.foreground = false
+	k.release()
 }
 
-func (k *Keyboard) release(commandEnded bool) {
+func (k *Keyboard) release() {
 	if k.tty == fdio.None {
 		return
 	}
-	k.foreground = false
+	if k.InForeground() {
+		k.pty.resizeTerminal()
+	}
 	hadKeys, changed := k.stopReading(), k.commandSetModes()
 	if !hadKeys && (!changed || !lock(k.pty.terminal)) {
 		return
@@ -221,13 +187,12 @@ func (k *Keyboard) release(commandEnded bool) {
 	if !k.InForeground() {
 		return
 	}
-	k.pty.resizeTerminal()
 	k.baseline = modesOf(k.slave)
 	modes := k.saved
 	if changed {
 		modes = k.baseline
 	}
-	if commandEnded && hadKeys {
+	if hadKeys {
 		k.returnInput(modes)
 	}
 	modes.apply(k.pty.terminal)
@@ -237,7 +202,8 @@ func (k *Keyboard) release(commandEnded bool) {
 func (k *Keyboard) Close() {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
-	k.release(true)
+	k.foreground = false
+	k.release()
 	k.look.Stop()
 	fdio.Close(&k.tty, &k.slave)
 	k.pty.Close()

@@ -61,15 +61,12 @@ func (m Modes) cooked() Modes {
 	return m
 }
 
-func (m Modes) withoutEcho() Modes {
-	m.Lflag &^= unix.ECHO
-	return m
-}
-
 func (m Modes) verbatim() Modes {
 	m.Oflag &^= unix.OPOST
 	return m
 }
+
+func (m Modes) echoes() bool { return m.Lflag&unix.ECHO != 0 }
 
 func (m Modes) addsCR() bool { return m.Oflag&addsCRFlags == addsCRFlags }
 
@@ -77,6 +74,17 @@ func (m Modes) addsCR() bool { return m.Oflag&addsCRFlags == addsCRFlags }
 func IsControlling(fd int) bool {
 	_, err := ForegroundOf(fd)
 	return err == nil
+}
+
+// Same reports whether two descriptors are one terminal. Either may be /dev/tty.
+func Same(a, b int) bool {
+	if IsControlling(a) {
+		return IsControlling(b)
+	}
+	var first, second unix.Stat_t
+	_, isTerminal := ModesOf(a)
+	return isTerminal && unix.Fstat(a, &first) == nil && unix.Fstat(b, &second) == nil &&
+		first.Dev == second.Dev && first.Ino == second.Ino
 }
 
 // ForegroundOf returns the foreground process group of the terminal at fd.

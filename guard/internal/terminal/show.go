@@ -11,11 +11,10 @@ import (
 // floodSize is the batch from which output is not worth processing twice.
 const floodSize = 2 << 10
 
-// Show writes a pty's output to a terminal without touching its modes. The pty
-// has added a CR to each LF, which is taken out if the terminal will add its
-// own. It overwrites data.
-func Show(terminal int, data []byte) error {
-	if modesOf(terminal).addsCR() {
+// Show writes a pty's output to a terminal without touching its modes. Whether
+// an LF gets a CR is left to the terminal. It overwrites data.
+func Show(terminal, master int, data []byte) error {
+	if modesOf(terminal).addsCR() || modesOf(master).addsCR() {
 		data = removeAddedCRs(data)
 	}
 	return fdio.Write(terminal, data)
@@ -35,8 +34,9 @@ func removeAddedCRs(data []byte) []byte {
 
 // Show is the package's Show for the controlling pty. While we have the
 // keyboard it is exact also for a program that draws with a bare LF.
-func (k *Keyboard) Show(data []byte) error {
+func (k *Keyboard) Show(master int, data []byte) error {
 	k.mutex.Lock()
+	data = k.withoutSecondEcho(data)
 	if k.reader == nil && k.foreground {
 		// A prompt must not appear before the modes that go with it.
 		k.takeIfWanted()
@@ -44,10 +44,10 @@ func (k *Keyboard) Show(data []byte) error {
 	}
 	// Output is slower with processing on, but others in our group may depend on it.
 	flood := len(data) >= floodSize && k.leadsGroup
-	exact := k.reader != nil && k.saved.addsCR() && (flood || hasBareLF(data))
+	exact := k.reader != nil && (!k.saved.addsCR() || flood || hasBareLF(data))
 	if !exact {
 		k.mutex.Unlock()
-		return Show(k.pty.terminal, data)
+		return Show(k.pty.terminal, master, data)
 	}
 	k.showingVerbatim = true
 	k.applyOurModes()

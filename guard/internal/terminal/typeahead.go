@@ -3,6 +3,9 @@
 package terminal
 
 import (
+	"bytes"
+	"errors"
+
 	"golang.org/x/sys/unix"
 
 	"github.com/fatal-guard/fatal-guard/guard/internal/fdio"
@@ -13,50 +16,80 @@ import (
 func takeInput(fd int, modes Modes) []byte {
 	var keys []byte
 	buffer := make([]byte, lineLimit)
-	// Finished lines go first: out of line mode, a Ctrl-D among them would turn into a NUL.
-	for modes.Lflag&unix.ICANON != 0 && fdio.Ready(fd, unix.POLLIN) == unix.POLLIN {
+	next := func() ([]byte, bool) {
+		if fdio.Ready(fd, unix.POLLIN) != unix.POLLIN {
+			return nil, false
+		}
 		n, err := fdio.Read(fd, buffer)
-		if err != nil {
+		return buffer[:n], err == nil
+	}
+	// Finished lines go first: out of line mode, a Ctrl-D among them would turn into a NUL.
+	for modes.Lflag&unix.ICANON != 0 {
+		line, ok := next()
+		if !ok {
 			break
 		}
-		keys = append(keys, buffer[:n]...)
-		if n == 0 || buffer[n-1] != '\n' {
+		if keys = append(keys, line...); !bytes.HasSuffix(line, []byte("\n")) {
 			keys = append(keys, modes.Cc[unix.VEOF])
 		}
 	}
 	modes.passingKeys().apply(fd)
-	n, _ := fdio.Read(fd, buffer)
-	return append(keys, buffer[:n]...)
+	rest, _ := next()
+	return append(keys, rest...)
 }
 
-// feedSilently gives the pty what was typed before we started, which the
-// terminal has echoed already. No command may be running, as it would see echo off.
-func (k *Keyboard) feedSilently(keys []byte) {
-	if len(keys) == 0 {
+// echoOf returns what a terminal in these modes shows when it gets the keys.
+func (m Modes) echoOf(keys []byte) (echo []byte) {
+	if !m.echoes() {
+		return nil
+	}
+	for _, key := range keys {
+		switch {
+		case key == m.Cc[unix.VEOF] && m.Lflag&unix.ICANON != 0:
+		case key == '\n' && m.addsCR():
+			echo = append(echo, '\r', '\n')
+		case key < ' ' && key != '\n' && key != '\t' && m.Lflag&unix.ECHOCTL != 0:
+			echo = append(echo, '^', key+'@')
+		default:
+			echo = append(echo, key)
+		}
+	}
+	return echo
+}
+
+// withoutSecondEcho takes the echo of keys that were typed ahead out of the pty's output.
+func (k *Keyboard) withoutSecondEcho(data []byte) []byte {
+	echo := k.echoed
+	k.echoed = nil
+	if len(echo) == 0 {
+		return data
+	}
+	if rest, ok := bytes.CutPrefix(echo, data); ok {
+		k.echoed = rest
+		return nil
+	}
+	before, after, _ := bytes.Cut(data, echo)
+	return append(before, after...)
+}
+
+// returnInput puts what the command did not read back in the terminal, for its
+// next reader. Linux 6.2 and later may be set to refuse that: the input then stays in the pty.
+func (k *Keyboard) returnInput(final Modes) {
+	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(k.tty), unix.TIOCSTI, 0); !errors.Is(errno, unix.EFAULT) { //nolint:staticcheck // No wrapper passes the null pointer that makes this a mere test.
 		return
 	}
-	k.baseline.withoutEcho().apply(k.slave)
-	_ = fdio.Write(k.pty.Master, keys)
-	fdio.Ready(k.slave, unix.POLLIN) // Makes the kernel process the keys now.
-	k.baseline.apply(k.slave)
-}
-
-// returnInput puts what the command did not read back in the terminal, for the
-// shell. Linux 6.2 and later may be set to refuse that, and the input is then lost.
-func (k *Keyboard) returnInput(final Modes) {
 	keys := append(takeInput(k.slave, k.baseline), k.unsent...)
+	k.unsent = nil
 	k.baseline.apply(k.slave)
 	if len(keys) == 0 {
 		return
 	}
 	keys = append(keys, takeInput(k.tty, k.saved.passingKeys())...)
-	quiet := final.withoutEcho()
-	quiet.Lflag &^= unix.ISIG
+	quiet := final
+	quiet.Lflag &^= unix.ECHO | unix.ISIG
 	quiet.apply(k.tty)
 	for _, key := range keys {
 		// The call reads the first byte of the int, on either byte order.
-		if unix.IoctlSetPointerInt(k.tty, unix.TIOCSTI, int(key)<<24|int(key)) != nil {
-			return
-		}
+		_ = unix.IoctlSetPointerInt(k.tty, unix.TIOCSTI, int(key)<<24|int(key))
 	}
 }

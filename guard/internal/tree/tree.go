@@ -209,7 +209,7 @@ func (t *Tree) Signal(sig syscall.Signal) (refused []int) {
 	// A member that forks and exits during one look is found by the next.
 	for round, quiet := 0, 0; round < maxKillRounds && quiet < 2; round++ {
 		quiet++
-		for _, m := range t.Members() {
+		for _, m := range witnessesFirst(t.Members()) {
 			if start, ok := sent[m.PID]; ok && start == m.Start {
 				continue
 			}
@@ -224,6 +224,17 @@ func (t *Tree) Signal(sig syscall.Signal) (refused []int) {
 	}
 	return refused
 }
+
+// witnessesFirst lets a nested wrapper see that its command is signalled too,
+// so that it does not pass on a second copy.
+func witnessesFirst(members []Member) []Member {
+	isWitness := func(m Member) bool { return m.Name() == WitnessName }
+	others := slices.DeleteFunc(slices.Clone(members), isWitness)
+	return append(slices.DeleteFunc(members, func(m Member) bool { return !isWitness(m) }), others...)
+}
+
+// WitnessName is the name of the process by which a wrapper tells how a signal was sent.
+const WitnessName = "fg-witness"
 
 // send takes a handle on the process (a pidfd, on Linux) before it checks that
 // the pid still names the member, so the signal cannot reach a successor.

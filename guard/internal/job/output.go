@@ -6,23 +6,12 @@ import "github.com/fatal-guard/fatal-guard/tombstone/trace"
 type way int
 
 const (
-	direct   way = iota // the command gets the destination itself, unrecorded
-	readBack            // the same, and the file is read after a crash
+	direct     way = iota // the command gets the destination itself, unrecorded
+	readerGone            // the same, for a pipe that nobody reads any more
+	readBack              // the same, and the file is read after a crash
 	viaPipe
+	viaPTY
 )
-
-// Exited is closed when the command has ended.
-func (j *Job) Exited() <-chan struct{} { return j.exited }
-
-// HasExited reports whether Exited is closed.
-func (j *Job) HasExited() bool {
-	select {
-	case <-j.exited:
-		return true
-	default:
-		return false
-	}
-}
 
 // Captures returns the end of the output, after Finish.
 func (j *Job) Captures() Captures {
@@ -38,6 +27,24 @@ func (j *Job) Captures() Captures {
 		}
 	}
 	return captures
+}
+
+// Activity says whether the command is producing output.
+func (j *Job) Activity() Activity {
+	activity := Activity{HeldUp: j.heldUp()}
+	for _, s := range j.streams {
+		switch {
+		case s.data != nil:
+			activity.Written += s.data.written()
+		case s.relay != nil:
+			copied, busy := s.relay.Progress()
+			activity.Written += copied
+			activity.HeldUp = activity.HeldUp || busy
+		case s.way != readerGone: // It could not be recorded after all, so nothing is known.
+			activity.HeldUp = true
+		}
+	}
+	return activity
 }
 
 func (s *stream) name() string {

@@ -1,4 +1,4 @@
-package main
+package cmdline
 
 import (
 	"slices"
@@ -7,11 +7,9 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-const statusUsage = 2
-
-// flagsFirst puts a command line in the one order that the flag package
+// FlagsFirst puts a command line in the one order that the flag package
 // reads: subcommand, flags, then the other arguments.
-func flagsFirst(app *cli.App, args []string) []string {
+func FlagsFirst(app *cli.App, args []string) []string {
 	var command, flags, others []string
 	known := app.Flags
 	for i := 1; i < len(args); i++ {

@@ -1,0 +1,100 @@
+//go:build unix
+
+package job
+
+import (
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/fatal-guard/fatal-guard/guard/internal/signals"
+)
+
+const (
+	// flushLimit bounds the wait for a stopped command's output, such as an
+	// editor leaving its screen, to be shown before the shell's prompt.
+	flushLimit = 500 * time.Millisecond
+	// stopLimit is how long a command may take to stop when it is asked to.
+	stopLimit = 5 * time.Second
+	// continueLimit is how long the CONT that woke us may take to be delivered.
+	continueLimit = 100 * time.Millisecond
+)
+
+// followStop stops this process along with the command, so that a shell sees the job stop.
+func (j *Job) followStop(sig syscall.Signal) {
+	if j.host == nil || signals.IsRunning(j.PID) {
+		return
+	}
+	c := j.console
+	wantsTerminal := sig == unix.SIGTTIN || sig == unix.SIGTTOU
+	if c != nil && wantsTerminal && c.settle() {
+		c.monitor.Resume()
+		return
+	}
+	asked := time.Since(j.stopAsked) < stopLimit
+	typed := c != nil && time.Since(time.Unix(0, c.suspendTyped.Swap(0))) < stopLimit
+	j.stopAsked = time.Time{}
+	if c != nil && !c.controlling && !asked { // No shell watches this terminal.
+		if sig != unix.SIGSTOP || typed {
+			c.monitor.Resume()
+		}
+		return
+	}
+	// With no shell there is nobody to tell, and a time limit must outlast a stray STOP.
+	if !asked && !typed && (!j.host.hasTerminal || sig == unix.SIGSTOP && j.config.Supervised) {
+		return
+	}
+
+	j.flush()
+	if c != nil {
+		c.keyboard.Release()
+	}
+	stopWaker := signals.StartWaker(j.PID)
+	switch {
+	case j.host.catcher.ContinueWaits(): // The stop is already over.
+	case c != nil && !asked && (typed || sig != unix.SIGSTOP): // The terminal would have stopped the whole job.
+		j.host.catcher.SuspendGroup(sig)
+	default:
+		j.host.catcher.Suspend(sig)
+	}
+	stopWaker()
+	if c != nil {
+		// An orphan cannot stop, and its command would ask for the terminal again and again.
+		c.orphaned = !j.awaitContinue() && wantsTerminal
+		c.pty.Resize()
+		c.settle()
+		c.monitor.Resume()
+	}
+}
+
+func (j *Job) flush() {
+	j.startRelays()
+	deadline := time.Now().Add(flushLimit)
+	for _, s := range j.streams {
+		for s.relay != nil && !s.relay.Idle() && time.Now().Before(deadline) {
+			time.Sleep(time.Millisecond)
+		}
+	}
+}
+
+// awaitContinue takes the CONT that woke us, and reports whether there was one.
+// What came with it, as TERM does from `kill %1`, reaches the command before it runs.
+func (j *Job) awaitContinue() bool {
+	limit := time.After(continueLimit)
+	for {
+		select {
+		case received := <-j.host.incoming():
+			sig := received.(syscall.Signal)
+			if sig == unix.SIGCONT {
+				j.host.catcher.AddressOf(sig)
+				return true
+			}
+			if !signals.IsJobControlStop(sig) {
+				j.pass(sig)
+			}
+		case <-limit:
+			return false
+		}
+	}
+}
