@@ -103,7 +103,7 @@ func TestADeathWithNoErrorInTheOutputIsExplainedOnce(t *testing.T) {
 	for want, ts := range map[string]tombstone.Tombstone{
 		"was killed by SIGSEGV after 0ms; segmentation fault": {Cause: tombstone.CauseSignal, Signal: "SIGSEGV", Message: "killed by SIGSEGV (segmentation fault)"},
 		"was killed by SIGKILL after 0ms":                     {Cause: tombstone.CauseSignal, Signal: "SIGKILL", Message: "killed by SIGKILL"},
-		" after 0ms: access violation":                        {Cause: tombstone.CauseExit, ExitCode: -0x3ffffffb, Message: "access violation"},
+		"0xC0000005 (access violation) after 0ms":             {Cause: tombstone.CauseExit, ExitCode: 5, Message: "ended by exception 0xC0000005 (access violation)"},
 	} {
 		if got := (Crash{Tombstone: &ts}).Sentence(); !strings.HasSuffix(got, want) {
 			t.Errorf("got %q, want %q", got, want)
