@@ -75,6 +75,10 @@ func (set class) spanBack(s string) int {
 	return n
 }
 
+// prefix and suffix return the run of the set's bytes at either end of s.
+func (set class) prefix(s string) string { return s[:set.span(s)] }
+func (set class) suffix(s string) string { return s[len(s)-set.spanBack(s):] }
+
 // until returns how many bytes of s come before the first in the set.
 func (set class) until(s string) int {
 	n := 0
@@ -100,6 +104,7 @@ func byteAt(s string, i int) byte {
 
 func oneOf(chars string, c byte) bool { return strings.IndexByte(chars, c) >= 0 }
 
+// clip and clipBack return at most n bytes from the start and from the end of s.
 func clip(s string, n int) string     { return s[:min(n, len(s))] }
 func clipBack(s string, n int) string { return s[max(len(s)-n, 0):] }
 
@@ -115,8 +120,12 @@ func lineBefore(text string, at int) string {
 	return before[strings.LastIndexByte(before, argBreak[0])+1:]
 }
 
+// firstLine returns s up to the end of its first line or argument.
+func firstLine(s string) string { return s[:lineEnd.until(s)] }
+
 // in reports whether w is in a list of words with a space on both sides of
 // each. Such a list costs nothing at start-up, as a map would.
 func in(list, w string) bool {
-	return w != "" && len(w) < 30 && strings.Contains(list, " "+w+" ")
+	const longest = 29 // longer than any listed, and short enough to be padded on the stack
+	return w != "" && len(w) <= longest && strings.Contains(list, " "+w+" ")
 }

@@ -4,7 +4,7 @@ import "strings"
 
 // tool is a program that takes a secret after a flag whose name does not say so.
 type tool struct {
-	program string // from five letters on, the start of a name: mysql is mysqldump too; two letters take a space
+	program string // see nameEnd; a name of two letters takes a space, to be long enough for the index
 	after   string // a word that must come first, such as login
 	flags   string // a list for [in]
 	form    form
@@ -14,65 +14,81 @@ type tool struct {
 type form int
 
 const (
-	anyValue   form = iota // -p secret, -psecret or -p=secret
-	attached               // -psecret; -p alone asks for it
-	userColon              // -u user:secret
-	userSuffix             // -U user%secret
-	userComma              // -u user,secret
-	cookieJar              // -b name=secret, as opposed to a file
-	userSlash              // user/secret@database, with no flag
-	lastWord               // the command's last word, when the flag is there or none is listed
-	firstWord              // the first word that is no flag
+	anyValue     form = iota // -p secret, -psecret or -p=secret
+	attached                 // -psecret; -p alone asks for it
+	userColon                // -u user:secret
+	userPercent              // -U user%secret
+	userComma                // -u user,secret
+	cookieJar                // -b name=secret, as opposed to a file
+	userSlash                // user/secret@database, with no flag
+	finalWord                // the command's last word, when the flag is there or none is listed
+	firstOperand             // the first word that is no flag
 )
 
 // find reads the rest of the command that names the tool at position at. That
 // may be a real command line, a shell's trace or a list in an error message.
 func (t *tool) find(s *scanner, at int) int {
-	name := at + urlSafe.span(clip(s.text[at:], 32))
-	exact := name == at+len(strings.TrimSpace(t.program))
-	if strings.HasPrefix(s.text[name:], ".exe") {
-		name += len(".exe")
-	}
-	if quote.has(byteAt(s.text, name)) {
-		name++
-	}
-	if urlSafe.has(byteAt(s.text, at-1)) || !oneOf(" ,\x00", byteAt(s.text, name)) || !exact && len(t.program) < 5 {
+	at, ok := t.nameEnd(s.text, at)
+	if !ok {
 		return at
 	}
-	active, wanted, last := t.after == "", t.form == lastWord && t.flags == "", value{}
-	for w, next := commandWord(s.text, name); next > name; w, next = commandWord(s.text, name) {
-		name = next
+	var last value
+	active := t.after == ""
+	wanted := t.form == finalWord && t.flags == "" // the secret is due
+	for w, next := commandWord(s.text, at); next > at; w, next = commandWord(s.text, at) {
+		at = next
 		text := s.text[w.start:w.end]
-		switch flag, rest := t.cutFlag(text); {
+		dashed := strings.HasPrefix(text, "-")
+		switch flag, joined := t.cutFlag(text); {
 		case !wanted && !flag && !w.delimited && strings.HasSuffix(text, ":"):
-			return name // "login failed: ..." is no command
+			return at // "login failed: ..." is no command
 		case !active:
 			active = text == t.after
-		case t.form == lastWord:
-			wanted, last = wanted || strings.HasPrefix(text, "-") && strings.Contains(text, t.flags[2:3]), w
-		case t.form == firstWord:
-			if !strings.HasPrefix(text, "-") {
-				if w.delimited && byteAt(s.text, w.start-1) != argBreak[0] || !equals.occurs(strings.TrimRight(text, "=")) && looksGenerated(text) {
-					t.addSecret(s, w)
-				}
-				return name
+		case t.form == finalWord:
+			wanted = wanted || dashed && strings.Contains(text, strings.Trim(t.flags, " -")) // as in -nbB
+			last = w
+		case t.form == firstOperand && dashed:
+		case t.form == firstOperand:
+			quoted := w.delimited && byteAt(s.text, w.start-1) != argBreak[0]
+			setting := equals.occurs(strings.TrimRight(text, "="))
+			if quoted || !setting && looksGenerated(text) {
+				t.addSecret(s, w)
 			}
+			return at
 		case wanted, t.form == userSlash:
 			t.addSecret(s, w)
 			wanted = false
-		case flag && rest != "":
-			w.start = w.end - len(rest)
+		case flag && joined != "":
+			w.start = w.end - len(joined)
 			t.addSecret(s, w)
 		case flag:
 			wanted = t.form != attached
-		case t.program == "sshpass" && !strings.HasPrefix(text, "-"):
-			return name // what follows is ssh's own -p
+		case t.program == "sshpass" && !dashed:
+			return at // what follows is ssh's own -p
 		}
 	}
-	if wanted && t.form == lastWord {
+	if wanted && t.form == finalWord {
 		t.addSecret(s, last)
 	}
-	return name
+	return at
+}
+
+// nameEnd returns where the tool's name at position at ends, if it is a word of
+// a command. A long name may go on: mysql stands for mysqldump too.
+func (t *tool) nameEnd(text string, at int) (end int, ok bool) {
+	const long = 5
+	end = at + urlSafe.span(clip(text[at:], 32))
+	exact := end == at+len(strings.TrimSpace(t.program))
+	if strings.HasPrefix(text[end:], ".exe") {
+		end += len(".exe")
+	}
+	if quote.has(byteAt(text, end)) {
+		end++
+	}
+	if urlSafe.has(byteAt(text, at-1)) || !oneOf(" ,"+argBreak, byteAt(text, end)) || !exact && len(t.program) < long {
+		return at, false
+	}
+	return end, true
 }
 
 // cutFlag reports whether w starts with one of the tool's flags, and returns
@@ -109,7 +125,7 @@ func (t *tool) addSecret(s *scanner, w value) {
 		if n := markerLen(text); n > 0 {
 			secret = strings.TrimPrefix(text[n:], ":")
 		}
-	case userSuffix:
+	case userPercent:
 		_, secret, _ = strings.Cut(text, "%")
 	case userComma:
 		_, secret, _ = strings.Cut(text, ",")
@@ -121,7 +137,7 @@ func (t *tool) addSecret(s *scanner, w value) {
 	case cookieJar:
 		s.cookies(field{label: label{kind: kindCookie}}, w)
 		return
-	case anyValue, attached, lastWord, firstWord:
+	case anyValue, attached, finalWord, firstOperand:
 		if in(" env: file: fd: ", text[:min(colon.until(text)+1, len(text))]) || text == "stdin" || strings.HasPrefix(text, "--") {
 			return
 		}
@@ -140,7 +156,7 @@ func pipedPassword(s *scanner, at int) int {
 		last, at = w, next
 	}
 	reader := clip(s.text[blank.skip(s.text, at):], lookAround)
-	reader, piped := strings.CutPrefix(reader[:lineEnd.until(reader)], "|")
+	reader, piped := strings.CutPrefix(firstLine(reader), "|")
 	reader, _, _ = strings.Cut(reader, "&&")
 	if !piped || strings.HasPrefix(reader, "|") {
 		return at

@@ -24,6 +24,9 @@ func shellQuoteLen(s string) int {
 // scanEscapedLines scans again each line that has escapes, with one layer of
 // them undone. So no rule needs to know \", %3D or &quot;.
 func (s *scanner) scanEscapedLines(depth int, known []*knownValues) {
+	if !mayHaveEscapes(s.text) {
+		return
+	}
 	offset := 0
 	for line := range strings.Lines(s.text) {
 		if decoded, shifts := unescape(line); shifts != nil {
@@ -43,9 +46,12 @@ func (s *scanner) scanEncoded(depth int) {
 	}
 }
 
-// shifts holds the end of each escape, in the decoded text and in its source.
-type shifts []struct{ decoded, source int32 }
+// shift is the end of an escape, in the decoded text and in its source.
+type shift struct{ decoded, source int32 }
 
+type shifts []shift
+
+// source returns the position that a position in the decoded text came from.
 func (list shifts) source(decoded int) int {
 	n := sort.Search(len(list), func(i int) bool { return int(list[i].decoded) > decoded })
 	if n == 0 {
@@ -73,7 +79,7 @@ func unescape(line string) (string, shifts) {
 		}
 		decoded = append(append(decoded, line[done:at]...), meaning...)
 		done = at + n
-		list = append(list, shifts{{int32(len(decoded)), int32(done)}}...)
+		list = append(list, shift{int32(len(decoded)), int32(done)})
 		at = done - 1
 	}
 	if list == nil {

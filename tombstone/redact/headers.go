@@ -17,38 +17,46 @@ func (s *scanner) headerEnd(f field, v value) int {
 // authorization records the credentials of an Authorization header and keeps its scheme.
 func (s *scanner) authorization(f field, v value) int {
 	near := clip(s.text[v.start:], lookAround)
-	scheme := near[:urlSafe.span(near)]
+	scheme := urlSafe.prefix(near)
 	at := blank.skip(s.text, v.start+len(scheme))
-	lowered := strings.ToLower(scheme)
-	switch {
-	case at == v.start+len(scheme) || !plain(scheme) && !strings.HasPrefix(scheme, "AWS"):
-		at = v.start // no scheme
-	case in(" digest oauth hawk signature aws4-hmac-sha256 ", lowered) && equals.occurs(near) && f.link != prose:
-		end := s.headerEnd(f, v)
+	if at == v.start+len(scheme) || !plain(scheme) && !strings.HasPrefix(scheme, "AWS") {
+		scheme, at = "", v.start
+	}
+	scheme = strings.ToLower(scheme)
+	if in(" digest oauth hawk signature aws4-hmac-sha256 ", scheme) && equals.occurs(near) && f.link != prose {
+		end := s.headerEnd(f, v) // these have a list of parameters
 		s.add(at, end, kindAuth)
 		return end
 	}
-	credentials := s.text[at:bareEnd(clip(s.text, at+lookAround), at, false)]
-	if strings.HasPrefix(credentials, `token="`) {
-		return 0 // a label of its own
-	}
-	secret := opaque(credentials)
-	if f.link != prose && f.link != paired {
-		secret = secret || looksGenerated(credentials) && !strings.HasSuffix(credentials, ":")
-	}
-	if f.link == spaced && !v.delimited && at == v.start {
-		secret = opaque(credentials) // else source code
-	}
-	if at > v.start && in(" bearer basic token bot apikey negotiate ntlm ", lowered) {
-		last := !blank.has(byteAt(s.text, at+len(credentials)))
-		secret = secret || !plain(credentials) || last && !mentions(credentials, complaints+grammar+"token auth ")
-	}
-	if !secret || quote.has(byteAt(s.text, at)) && closesString(s.text, at) || isPlaceholder(credentials) || hasPrefixFold(credentials, "http") && isURL(credentials) || isPath(credentials) || f.isCode(s.text, value{start: at, end: at + len(credentials)}) {
+	credentials := value{start: at, end: bareEnd(clip(s.text, at+lookAround), at, false), delimited: v.delimited}
+	if !f.areCredentials(s.text, credentials, scheme) {
 		return 0
 	}
 	end := bareEnd(s.text, at, false)
 	s.add(at, end, kindAuth)
 	return end
+}
+
+// areCredentials tells what an Authorization header carries from a message or
+// a line of source about one.
+func (f *field) areCredentials(text string, v value, scheme string) bool {
+	s := text[v.start:v.end]
+	switch {
+	case strings.HasPrefix(s, `token="`): // a label of its own
+		return false
+	case quote.has(byteAt(text, v.start)) && closesString(text, v.start),
+		isPlaceholder(s), hasPrefixFold(s, "http") && isURL(s), isPath(s), f.isCode(text, v):
+		return false
+	case opaque(s):
+		return true
+	case in(" bearer basic token bot apikey negotiate ntlm ", scheme):
+		lastWord := !blank.has(byteAt(text, v.end))
+		if !plain(s) || lastWord && !mentions(s, complaints+grammar+"token auth ") {
+			return true
+		}
+	}
+	inSource := f.link == spaced && !v.delimited && scheme == ""
+	return !inSource && f.link != prose && f.link != paired && looksGenerated(s) && !strings.HasSuffix(s, ":")
 }
 
 // startsCookies reports whether v is the start of a list of cookies, and not one cookie's value.
@@ -94,7 +102,7 @@ func cookieValue(text string, at int) (v value, next int) {
 		}
 	case c == '{': // JSON, which browsers let through
 		object := clip(text[at:], lookAround)
-		object, _, _ = strings.Cut(object[:lineEnd.until(object)], ";")
+		object, _, _ = strings.Cut(firstLine(object), ";")
 		v.end += strings.LastIndexByte(object, '}') + 1
 	}
 	for v.end < len(text) && !(space | quote).has(text[v.end]) && !oneOf(`;,\]`, text[v.end]) {

@@ -67,9 +67,8 @@ func isSecretVariable(name, value string) bool {
 		return found.certainty == certain && (len(value) >= 10 || found.kind == kindPassword && len(value) >= 6)
 	case found.certainty == certain, found.certainty == likely && found.kind != kindSecret:
 		// USE_TOKEN=always is a setting.
-		verb, _ := nextWord(name)
-		return !plain(value) || !in(" use enable disable require skip allow no has ", strings.ToLower(verb))
-	case found.certainty == inQuery:
+		return !plain(value) || !in(" use enable disable require skip allow no has ", firstWordOf(name))
+	case found.certainty == queryOnly:
 		return found.kind == kindKey && opaque(value)
 	}
 	return len(value) >= 8 && looksGenerated(value) || found.certainty == likely && len(value) >= 12 && !strings.HasPrefix(value, "{")

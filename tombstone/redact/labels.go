@@ -6,18 +6,6 @@ import (
 	"unicode/utf8"
 )
 
-// link is the way a name is tied to its value.
-type link int
-
-const (
-	assigned link = iota // name=value, <name>value</name>
-	spaced               // name = value, name => value
-	keyed                // name: value
-	flagged              // --name value
-	paired               // "name", "value"
-	prose                // name value
-)
-
 // field is a secret's name in a text, and where its value may start.
 type field struct {
 	label
@@ -40,11 +28,8 @@ func labelled(s *scanner, at int) int {
 		return end
 	}
 	f.label = classify(f.name)
-	if strings.EqualFold(f.name, "key") && byteAt(s.text, start-1) == ' ' { // "API key: ..."
-		before := clipBack(s.text[:start-1], 16)
-		if qualifier := strings.ToLower(clipBack(before, letter.spanBack(before))); in(" api access secret license licence ", qualifier) {
-			f.certainty = likely
-		}
+	if f.isQualifiedKey(s.text) {
+		f.certainty = likely
 	}
 	if f.certainty == never {
 		return end
@@ -56,7 +41,7 @@ func labelled(s *scanner, at int) int {
 		}
 		return end
 	}
-	if f.certainty == inQuery {
+	if f.certainty == queryOnly {
 		if f.link != assigned || !f.inQuery(s.text) {
 			return end
 		}
@@ -69,6 +54,15 @@ func labelled(s *scanner, at int) int {
 	return max(end, s.fieldValue(f))
 }
 
+// isQualifiedKey reports whether the name is the second word of "API key" or the like.
+func (f *field) isQualifiedKey(text string) bool {
+	if !strings.EqualFold(f.name, "key") || byteAt(text, f.nameStart-1) != ' ' {
+		return false
+	}
+	qualifier := letter.suffix(clipBack(text[:f.nameStart-1], 16))
+	return in(" api access secret license licence ", strings.ToLower(qualifier))
+}
+
 func (f *field) isVariable() bool { return f.link == assigned && !lower.occurs(f.name) }
 
 func (f *field) inQuery(text string) bool {
@@ -76,98 +70,6 @@ func (f *field) inQuery(text string) bool {
 }
 
 func (f *field) isFlag() bool { return f.name[0] == '-' && len(f.name) > 3 }
-
-// readLink reads what follows the name, which ends at end, and reports whether
-// a value can follow that.
-func (f *field) readLink(text string, end int) bool {
-	before := byteAt(text, f.nameStart-1)
-	if f.readMarkup(text, end) || f.readValueMember(text, end) || f.readRejectedInput(text, end) {
-		return true
-	}
-	at := end
-	quoted := quote.has(byteAt(text, at))
-	if quoted {
-		at++
-	}
-	at += visibilityLen(text[at:])
-	if byteAt(text, at) == ']' { // config["password"] = and PHP's [password] =>
-		at++
-	}
-	gapEnd := at + blank.span(clip(text[at:], longestName))
-	rest := clip(text[gapEnd:], longestName)
-	tie := func(l link, width int) bool {
-		f.link, f.valueAt = l, gapEnd+width
-		return true
-	}
-	switch operator := len(rest) - len(strings.TrimLeft(rest, "=:>!")); {
-	case strings.HasPrefix(rest, ":: ") && gapEnd == end: // LDIF
-		return tie(keyed, 2)
-	case strings.HasPrefix(rest, "::"), strings.HasPrefix(rest, "://"):
-		return false
-	case in(" == === != !== ", rest[:operator]):
-		return quote.has(byteAt(strings.TrimLeft(rest[operator:], " "), 0)) && tie(spaced, operator) || operator == 2 && gapEnd == end && rest[0] == '=' && tie(assigned, 1)
-	case in(" => := ", rest[:operator]):
-		return tie(spaced, operator)
-	case (strings.HasPrefix(rest, "|| ") || strings.HasPrefix(rest, "?? ")) && quote.has(byteAt(rest, 3)): // a default
-		return tie(spaced, 2)
-	case strings.HasPrefix(rest, "?= "), strings.HasPrefix(rest, "||= "):
-		return tie(spaced, equals.until(rest)+1)
-	case strings.HasPrefix(rest, "="):
-		if gapEnd > at {
-			return tie(spaced, 1)
-		}
-		return tie(assigned, 1)
-	case strings.HasPrefix(rest, ":"):
-		// Not /etc/passwd: ..., an ARN's :secret:name, or a test's --- PASS: name.
-		partOfName := oneOf(`/\`, before) || before == ':' && !quoted && !blank.has(byteAt(rest, 1))
-		return !partOfName && f.name != "PASS" && tie(keyed, 1)
-	case strings.HasPrefix(rest, "："):
-		return tie(keyed, len("："))
-	case strings.HasPrefix(rest, ",") && (quoted || before == '{'):
-		if f.isFlag() {
-			return f.takesValue() && tie(flagged, 1)
-		}
-		return tie(paired, 1)
-	case strings.HasPrefix(rest, `;s:`) && quoted: // PHP's serialize
-		return tie(spaced, 3+(digit|colon).span(rest[3:]))
-	case strings.HasPrefix(rest, "(") && gapEnd == end:
-		method := f.name[strings.LastIndexByte(f.name, '.')+1:]
-		verb, _ := nextWord(method)
-		return (in(" set with ", strings.ToLower(verb)) || method == "password") && quote.has(byteAt(rest, 1)) && tie(spaced, 1)
-	case strings.HasPrefix(rest, "| "): // a table's next cell
-		return tie(prose, 1)
-	case strings.HasPrefix(rest, argBreak):
-		if f.isFlag() {
-			return f.takesValue() && tie(flagged, 0)
-		}
-		return tie(prose, 0)
-	case gapEnd == at || quoted && !quote.has(byteAt(rest, 0)):
-		return false
-	case f.isFlag():
-		return f.takesValue() && tie(flagged, 0)
-	}
-	for _, filler := range [...]string{"is: ", "is ", "was ", "provided: ", "string = "} {
-		if strings.HasPrefix(rest, filler) {
-			return tie(prose, len(filler))
-		}
-	}
-	return tie(prose, 0)
-}
-
-// visibilityLen returns the length of what PHP adds to a property's name, as in [password:Db:private].
-func visibilityLen(s string) int {
-	n := (word | colon | quote).span(clip(s, longestName))
-	if byteAt(s, 0) == ':' && byteAt(s, n) == ']' && (strings.HasSuffix(s[:n], ":private") || strings.HasSuffix(s[:n], ":protected")) {
-		return n
-	}
-	return 0
-}
-
-// takesValue is false for a switch such as --no-password or --ask-pass.
-func (f *field) takesValue() bool {
-	verb, _ := nextWord(f.name)
-	return !in(" no ask prompt skip use with without show print reset generate require disable enable allow ", verb)
-}
 
 // startsEntry reports whether the name opens a line of configuration or a
 // member of a structure, as opposed to ending a phrase such as "cannot read password".
@@ -189,7 +91,7 @@ func translatedPassword(s *scanner, at int) int {
 // announced finds the word after the colon of a sentence that hands out a secret.
 func announced(s *scanner, at int) int {
 	sentence := clip(s.text[at:], longestName)
-	if n := strings.Index(sentence[:lineEnd.until(sentence)], ": "); n >= 0 {
+	if n := strings.Index(firstLine(sentence), ": "); n >= 0 {
 		start := at + n + len(": ")
 		at = start + space.until(s.text[start:])
 		if secret := s.text[start:at]; len(secret) >= 8 && !plain(secret) {

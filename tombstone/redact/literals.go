@@ -3,11 +3,10 @@ package redact
 import "strings"
 
 // literalsIn records the random values inside the expression or structure that
-// starts at position at: Buffer.from("..."), {"stripe": "..."}. It returns 0,
-// since other names inside have yet to be read.
-func (s *scanner) literalsIn(f field, at int) int {
+// starts at position at: Buffer.from("..."), {"stripe": "..."}.
+func (s *scanner) literalsIn(f field, at int) {
 	if f.certainty == possible && f.kind == kindKey {
-		return 0
+		return
 	}
 	text := clip(s.text, at+lookAround)
 	for depth := 0; at < len(text) && (depth > 0 || text[at] != '\n') && text[at] != argBreak[0]; at++ {
@@ -31,7 +30,6 @@ func (s *scanner) literalsIn(f field, at int) int {
 			break
 		}
 	}
-	return 0
 }
 
 // isSecretLiteral reports whether v is random, and is not a member such as an id or a name.
@@ -42,7 +40,7 @@ func isSecretLiteral(text string, v value) bool {
 	}
 	before := strings.TrimRight(lineBefore(text, v.start), ` "'`)
 	member := strings.TrimRight(before, ` "':=>`)
-	return member == before || !in(aspects, lastWordOf(clipBack(member, dotted.spanBack(member))))
+	return member == before || !in(aspects, lastWordOf(dotted.suffix(member)))
 }
 
 // opensStructure reports whether s starts with a bracket and then a member's
@@ -106,7 +104,7 @@ func (s *scanner) valueBefore(f field) {
 func byteList(text string, at int) (value, bool) {
 	const fewest = 6
 	head := clip(text[at:], len(" Uint8Array(256) ["))
-	open := strings.LastIndexAny(head[:lineEnd.until(head)], "[{")
+	open := strings.LastIndexAny(firstLine(head), "[{")
 	if n := strings.Index(head, "<Buffer "); n >= 0 {
 		open = n + len("<Buffer")
 	}

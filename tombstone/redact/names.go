@@ -25,11 +25,11 @@ const (
 type certainty int
 
 const (
-	never    certainty = iota
-	inQuery            // a random value in a query string: sig, key
-	possible           // a random value: STRIPE_KEY, auth
-	likely             // any value but a word: token
-	certain            // any value: password, api_key
+	never     certainty = iota
+	queryOnly           // a random value in a query string: sig, key
+	possible            // a random value: STRIPE_KEY, auth
+	likely              // any value but a word: token
+	certain             // any value: password, api_key
 )
 
 // label is what a name says about its value.
@@ -110,7 +110,7 @@ func classifyEnd(words []string) label {
 	case "pat", "jwt", "bearer", "salt", "secrets", "tokens", "sessionid", "jsessionid", "phpsessid":
 		return label{kindSecret, possible}
 	case "sig", "signature", "code", "session", "appid":
-		return label{kindSecret, inQuery}
+		return label{kindSecret, queryOnly}
 	case "keys":
 		if in(secretKeys, before) {
 			return label{kindKey, possible}
@@ -146,7 +146,7 @@ func classifyToken(qualifier string) label {
 func classifyKey(qualifier string) label {
 	switch {
 	case qualifier == "":
-		return label{kindKey, inQuery}
+		return label{kindKey, queryOnly}
 	case in(secretKeys, qualifier):
 		return label{kindKey, certain}
 	case in(publicKeys, qualifier):

@@ -17,8 +17,11 @@ type index struct {
 
 const indexBits = 11
 
+// shiftIn adds a byte, folded to lower case, to a window on the latest ones.
 func shiftIn(window uint32, c byte) uint32 { return window<<8 | uint32(c|0x20) }
-func hash(window uint32) uint32            { return (window << 8) * 0x9e3779b1 >> (32 - indexBits) }
+
+// hash drops all but the last triggerLen bytes of window and spreads them over the index.
+func hash(window uint32) uint32 { return (window << 8) * 0x9e3779b1 >> (32 - indexBits) }
 
 // add gives literal the next number.
 func (x *index) add(literal string) {
@@ -30,6 +33,7 @@ func (x *index) add(literal string) {
 	x.first[hash(window)] = int32(len(x.next))
 }
 
+// each calls try with the number and position of every literal that may be in text.
 func (x *index) each(text string, try func(literal, at int)) {
 	var window uint32
 	for i := range len(text) {
@@ -46,7 +50,11 @@ var ruleIndex struct {
 	index
 }
 
-const ruleCount = len(tokens) + len(contexts) + len(tools)
+const (
+	firstContext = len(tokens)
+	firstTool    = firstContext + len(contexts)
+	ruleCount    = firstTool + len(tools)
+)
 
 func buildRuleIndex() {
 	ruleIndex.next = make([]int32, 0, ruleCount)
@@ -101,17 +109,17 @@ func (s *scanner) applyRules() {
 			return
 		}
 		rest := s.text[at:]
-		switch context, tool := rule-len(tokens), rule-len(tokens)-len(contexts); {
-		case context < 0:
+		switch {
+		case rule < firstContext:
 			if t := &tokens[rule]; strings.HasPrefix(rest, t.prefix) {
 				resume[rule] = t.find(s, at)
 			}
-		case tool < 0:
-			if c := &contexts[context]; hasPrefixFold(rest, c.trigger) {
+		case rule < firstTool:
+			if c := &contexts[rule-firstContext]; hasPrefixFold(rest, c.trigger) {
 				resume[rule] = c.find(s, at)
 			}
 		default:
-			if t := &tools[tool]; strings.HasPrefix(rest, strings.TrimSpace(t.program)) {
+			if t := &tools[rule-firstTool]; strings.HasPrefix(rest, strings.TrimSpace(t.program)) {
 				resume[rule] = t.find(s, at)
 			}
 		}

@@ -26,7 +26,8 @@ func (s *scanner) fieldValue(f field) int {
 	v := f.readValue(near)
 	switch {
 	case !f.element && opensStructure(near[f.valueAt:]) && !v.delimited:
-		return s.literalsIn(f, f.valueAt)
+		s.literalsIn(f, f.valueAt)
+		return 0 // the names inside have yet to be read
 	case v.start >= v.end:
 		return 0
 	case f.kind == kindAuth:
@@ -39,7 +40,7 @@ func (s *scanner) fieldValue(f field) int {
 		return end
 	case !f.isSecret(near, v):
 		if !v.delimited && f.link != prose && f.link != paired && (f.isCode(near, v) || oneOf("{[(", near[v.start])) {
-			return s.literalsIn(f, blank.skip(near, f.valueAt))
+			s.literalsIn(f, blank.skip(near, f.valueAt))
 		}
 		return 0
 	}
@@ -158,7 +159,7 @@ func (f *field) quotedArgument(text string) (value, bool) {
 		return value{}, false
 	}
 	previous := strings.TrimRight(lineBefore(text, open), ` ,"'`)
-	previous = clipBack(previous, urlSafe.spanBack(previous))
+	previous = urlSafe.suffix(previous)
 	if !f.isFlag() && !in(" -e --env --build-arg --set export env ", previous) {
 		return value{}, false
 	}
@@ -204,131 +205,4 @@ func hereDocument(text string, at int) (value, bool) {
 	start = space.skip(text, start)
 	body, _, _ := strings.Cut(clip(text[start:], longestKey), tag)
 	return value{start, start + len(body) - space.spanBack(body), true}, true
-}
-
-// closesString reports whether the quote at position at ends the string that
-// holds the name, as in input("Password: ").
-func closesString(text string, at int) bool {
-	return oneOf(" ),;:]}+.\n\x00", byteAt(text, at+1)) && strings.Count(lineBefore(text, at), text[at:at+1])%2 == 1
-}
-
-// quotedValue returns the string that opens at position open. One that is not
-// closed runs to the end of its line.
-func quotedValue(text string, open int) value {
-	mark, start := text[open], open+1
-	if triple := strings.Repeat(text[open:start], 3); strings.HasPrefix(text[open:], triple) {
-		if n := strings.Index(text[open+3:], triple); n >= 0 {
-			return value{open + 3, open + 3 + n, true}
-		}
-		start += 2
-	}
-	end := start
-	for ; end < len(text) && !lineEnd.has(text[end]); end++ {
-		switch c, next := text[end], byteAt(text, end+1); {
-		case c == '\\' && !lineEnd.has(next), mark == '\'' && c == mark && next == c && end > start: // SQL doubles its quote
-			end++
-		case c == mark && shellQuoteLen(text[end:]) > 0:
-			end += shellQuoteLen(text[end:]) - 1
-		case c == mark:
-			return value{start, end, true}
-		}
-	}
-	return value{start, end, true}
-}
-
-// bareEnd returns the end of a value without quotes. A password may hold any
-// punctuation, so a mark ends it only where the text around it goes on.
-func bareEnd(text string, start int, inQuery bool) int {
-	end, depth := start, 0
-scan:
-	for ; end < len(text) && !space.has(text[end]); end++ {
-		rest := text[end+1:]
-		switch c := text[end]; c {
-		case '(', '[', '{':
-			if strings.HasPrefix(rest, `\r]`) || strings.HasPrefix(rest, "\n]") { // the end of a line in Apache HttpClient's log
-				break scan
-			}
-			depth++
-		case ')', ']', '}':
-			if depth--; depth < 0 && endsValue(rest) {
-				break scan
-			}
-		case '&', ';', ',':
-			if inQuery && c == '&' || endsValue(rest) || startsMember(c, rest) {
-				break scan
-			}
-		case '"', '\'', '`':
-			if inQuery || endsValue(rest) {
-				break scan
-			}
-		case '\\':
-			if next := byteAt(rest, 0); next == ' ' {
-				end++
-			} else if quote.has(next) && endsValue(rest[1:]) || oneOf("nr", next) && quote.occurs(lineBefore(text, start)) ||
-				strings.HasPrefix(rest, "u0026") && startsMember('&', rest[len("u0026"):]) {
-				break scan
-			}
-		case curlyQuoteLead:
-			if n := curlyQuoteLen(text[end:]); n > 0 && endsValue(text[end+n:]) {
-				break scan
-			}
-		case '?', '#':
-			if inQuery && equals.occurs(clip(rest, 8)) {
-				break scan
-			}
-		case '<':
-			if byteAt(rest, 0) == '/' {
-				break scan
-			}
-		}
-	}
-	return end
-}
-
-// endsValue reports whether rest is only closing punctuation up to a space or the next member.
-func endsValue(rest string) bool {
-	rest = clip(rest, 8)
-	after := strings.TrimLeft(rest, ")]}>,;:.&\"'`\\")
-	return space.has(byteAt(after, 0)) || strings.Contains(rest[:len(rest)-len(after)], `,"`)
-}
-
-// startsMember reports whether rest, which follows a separating mark, starts
-// with the next name of a query, an object or a connection string.
-func startsMember(mark byte, rest string) bool {
-	rest = clip(rest, longestName)
-	switch {
-	case mark == '&':
-		rest = strings.TrimPrefix(rest, "amp;")
-		if rest != "" && lower.has(rest[0]) && byteAt(rest, 1) == '=' && byteAt(rest, 2) != '=' {
-			return true
-		}
-	case mark == ',' && quote.has(byteAt(rest, 0)):
-		return strings.HasPrefix(rest[dotted.skip(rest, 1):], rest[:1]+":")
-	case mark == ';' && upper.has(byteAt(rest, 0)) && byteAt(rest, (letter|blank).span(clip(rest, 32))) == '=': // User Id=
-		return true
-	}
-	name := dotted.span(rest)
-	return name > 1 && oneOf("=:", byteAt(rest, name))
-}
-
-// phraseEnd extends a password over its spaces where the syntax allows them:
-// to the end of a line of YAML or INI, or to a connection string's semicolon.
-func (f *field) phraseEnd(text string, v value) int {
-	if f.certainty != certain || byteAt(text, v.end) != ' ' {
-		return v.end
-	}
-	rest := clip(text[v.end:], lookAround)
-	rest = rest[:lineEnd.until(rest)]
-	switch {
-	case f.link == assigned && byteAt(text, f.nameStart-1) == ';' && strings.Contains(rest, ";"):
-		rest, _, _ = strings.Cut(rest, ";")
-	case (f.link == keyed || f.link == spaced) && f.kind == kindPassword && !letter.occurs(lineBefore(text, f.nameStart)):
-		rest, _, _ = strings.Cut(rest, " #")
-	default:
-		return v.end
-	}
-	if strings.ContainsAny(rest, "=:(") || mentions(rest, complaints) {
-		return v.end
-	}
-	return v.end + len(strings.TrimRight(rest, " "))
 }

@@ -57,22 +57,8 @@ func (f *field) isSetting(text, s string) bool {
 	if !inCall {
 		return strings.HasSuffix(before, "{") && (!plain(s) || byteAt(text, f.nameStart-1) == '{')
 	}
-	verb, _ := nextWord(clipBack(function, word.spanBack(function)))
-	return !plain(s) && !blank.occurs(s) || in(" define put putenv set setenv setdefault getenv option config ", strings.ToLower(verb))
-}
-
-// looksGenerated is the test of a value whose name is also an ordinary word.
-func looksGenerated(s string) bool {
-	const shortest = 6
-	switch {
-	case len(s) < shortest, plain(s), blank.occurs(s), !alnum.occurs(s), isTimestamp(s), isPointer(s):
-		return false
-	case isNumber(s):
-		return digit.all(s) && len(s) >= 10
-	case dotted.all(s) && (dash | underscore | dot).occurs(s):
-		return !readable(s)
-	}
-	return digit.occurs(s) || !readable(s) || colon.occurs(s) && !strings.Contains(s, "::")
+	verb := firstWordOf(word.suffix(function))
+	return !plain(s) && !blank.occurs(s) || in(" define put putenv set setenv setdefault getenv option config ", verb)
 }
 
 // isMetavariable reports whether s is a usage line's name for a value: --token TOKEN.
@@ -105,56 +91,14 @@ func (f *field) inNetrc(text string) bool {
 	return n >= 4 && words[n-2] == "login" && words[n-4] == "machine"
 }
 
-// isCode reports whether the value is an expression in a quoted line of source.
-func (f *field) isCode(text string, v value) bool {
-	if s := text[v.start:v.end]; strings.HasPrefix(s, "&'") && lower.all(s[2:]) { // Rust's &'a str
-		return true
-	}
-	s := strings.TrimLeft(strings.TrimPrefix(text[v.start:v.end], "[]"), "&*$@:!")
-	for _, member := range [...]string{"->", "::", "?.", "&."} {
-		s = strings.ReplaceAll(s, member, ".")
-	}
-	if f.link == spaced && strings.HasPrefix(s, "(") && oneOf(".([", byteAt(s, word.skip(s, 1))) {
-		s = s[1:]
-	}
-	name := s[:(word | dot).span(s)]
-	if name == "" { // the start of a structure, or of a remark such as (sensitive value)
-		return s != "" && oneOf("({[", s[0]) && (len(s) < 3 || letter.all(s[1:]) && byteAt(text, v.end) == ' ')
-	}
-	if digit.has(name[0]) || !readable(name) && (f.link != spaced || !oneOf("([", byteAt(s, len(name)))) {
-		return false
-	}
-	if rest := s[len(name):]; rest != "" {
-		if f.link != spaced && digit.has(byteAt(rest, 1)) && upper.has(name[0]) {
-			return false
-		}
-		if f.link == spaced && oneOf("([", rest[0]) && (lower.has(name[0]) || rest == "()") {
-			return true
-		}
-		// A call, an index or a generic type, and not a password with a bracket in it.
-		return oneOf("([<{", rest[0]) && (len(rest) == 1 || quote.has(rest[1]) || oneOf(")]>},", rest[len(rest)-1]) || byteAt(text, v.end) == ',')
-	}
-	inSource := f.link == spaced || oneOf(",);}]", byteAt(text, blank.skip(text, v.end)))
-	if object, _, ok := strings.Cut(name, "."); ok {
-		return in(" self this process os config cfg conf settings env args opts options req request params ", object) ||
-			inSource && classify(name).certainty != never
-	}
-	if in(" await async new function lambda range ", name) || f.link == spaced && (strings.HasPrefix(f.name, "self.") || strings.HasPrefix(f.name, "this.")) {
-		return true
-	}
-	// password=db_password passes a variable on.
-	configuration := f.link == spaced && lineBefore(text, f.nameStart) == ""
-	return inSource && !configuration && namesSecret(name) && classify(name).kind == f.kind
-}
-
 // isSecretAfterColon tells "password: hunter" from "cannot read password: no terminal".
 func (f *field) isSecretAfterColon(text string, v value) bool {
 	s := text[v.start:v.end]
 	rest := text[v.end:]
-	rest = rest[:lineEnd.until(rest)]
+	rest = firstLine(rest)
 	tight := v.start == f.valueAt // as Go prints a struct
-	verb, _ := nextWord(f.name)   // an error that a function has put its name to
-	entry := f.startsEntry(text) && !in(" get hash check load fetch validate verify parse create generate decode decrypt ", strings.ToLower(verb))
+	// An error starts with the name of the function that made it: getPassword: ...
+	entry := f.startsEntry(text) && !in(" get hash check load fetch validate verify parse create generate decode decrypt ", firstWordOf(f.name))
 	switch {
 	case isPointer(s), strings.HasSuffix(s, ":") && !opaque(s[:len(s)-1]), // the next link of an error chain
 		(digit | colon | dot).all(s) && (colon.occurs(s) || len(s) < 4): // a line number or a status
