@@ -77,9 +77,11 @@ func (s *Scrubber) Text(text string) string {
 	text = replaceEmails(text)
 	text = replacePrivateAddresses(text)
 	text = replacePrivateHosts(text)
+	text = replaceFileServers(text)
 	for _, host := range s.hosts {
 		text = replaceName(text, host, hostMark, namesHost)
 	}
+	text = replaceLogins(text)
 	for _, user := range users {
 		text = replaceName(text, user, userMark, namesUser)
 	}
@@ -150,6 +152,18 @@ func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 func isAlnum(c byte) bool  { return isDigit(c) || isLetter(c) }
 
 func isOneOf(c byte, set string) bool { return strings.IndexByte(set, c) >= 0 }
+
+// continuesWord reports whether a letter or a digit stands before i, other
+// than the end of an escape such as \n or %2F.
+func continuesWord(text string, i int) bool {
+	escaped := byteAt(text, i-2) == '\\' && isOneOf(byteAt(text, i-1), "nrt") || isPercentEscape(text, i-3)
+	return isAlnum(byteAt(text, i-1)) && !escaped
+}
+
+// isPercentEscape reports whether the escape of an ASCII character starts at i.
+func isPercentEscape(text string, i int) bool {
+	return byteAt(text, i) == '%' && isOneOf(byteAt(text, i+1), "0234567") && isOneOf(byteAt(text, i+2), "0123456789ABCDEFabcdef")
+}
 
 // skip returns the first offset from i on whose byte is no letter, digit or one of extra.
 func skip(text string, i int, extra string) int {

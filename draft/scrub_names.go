@@ -28,7 +28,7 @@ func replaceName(text, name, mark string, inRole func(before, after string) bool
 	occurrences(lower, name, func(at int) int {
 		end := at + len(name)
 		before, after := lower[:at], lower[end:]
-		if isAlnum(byteAt(text, at-1)) || isAlnum(byteAt(text, end)) ||
+		if continuesWord(text, at) || isAlnum(byteAt(text, end)) ||
 			strings.HasSuffix(before, "[redacted:") || strings.HasSuffix(before, "[") && name == "redacted" {
 			return at
 		}
@@ -41,11 +41,11 @@ func replaceName(text, name, mark string, inRole func(before, after string) bool
 }
 
 // labelled reports whether before ends with one of the labels and then a
-// quote or an equals sign, as in `user "` or `host=`.
+// quote, a colon or an equals sign, as in `user "` or `host=`.
 func labelled(before string, labels ...string) bool {
 	before = before[max(len(before)-32, 0):]
 	label := strings.TrimRight(before, `"'=: `)
-	if !strings.ContainsAny(before[len(label):], `"'=`) {
+	if !strings.ContainsAny(before[len(label):], `"'=:`) {
 		return false
 	}
 	return inList(" "+strings.Join(labels, " ")+" ", label[skipBack(label, len(label), 0, ""):])
@@ -63,7 +63,7 @@ func namesHost(before, after string) bool {
 		return false // build.gradle, api.github.com
 	}
 	return strings.HasSuffix(before, "://") || strings.HasSuffix(before, "@") && isAlnum(byteAt(before, len(before)-2)) ||
-		labelled(before, "host", "hostname")
+		labelled(before, "host", "hostname") || strings.HasSuffix(before, " on ") && !isAlnum(byteAt(after, 1))
 }
 
 // fileExtensions end what looks like an address but is a file: logo@2x.png,
@@ -71,28 +71,33 @@ func namesHost(before, after string) bool {
 const fileExtensions = " js mjs cjs jsx ts tsx json map css html png jpg jpeg gif svg webp tgz gz zip jar go rb service socket timer "
 
 func replaceEmails(text string) string {
+	return replaceEmailsWith(replaceEmailsWith(text, "@"), "%40") // as a URL's query has it
+}
+
+func replaceEmailsWith(text, sign string) string {
 	e := edit{text: text}
+	const longestLocalPart = 256
 	inAddress := func(r rune, extra string) bool {
 		// Han text puts no space around an address.
 		return strings.ContainsRune(extra, r) || unicode.IsDigit(r) || unicode.In(r, unicode.Latin, unicode.Cyrillic, unicode.Greek)
 	}
-	occurrences(text, "@", func(at int) int {
+	occurrences(text, sign, func(at int) int {
 		start := at
 		for start > e.done {
 			r, size := utf8.DecodeLastRuneInString(text[:start])
-			if !inAddress(r, "._%+-") {
+			if !inAddress(r, "._%+-") || at-start > longestLocalPart {
 				break
 			}
 			start -= size
 		}
-		rest := text[at+1:]
+		rest := text[at+len(sign):]
 		domain := strings.TrimRight(rest[:len(rest)-len(strings.TrimLeftFunc(rest, func(r rune) bool { return inAddress(r, ".-") }))], ".-")
 		dot := strings.LastIndexByte(domain, '.')
 		ending := lowerASCII(domain[dot+1:])
 		isVersion := strings.Count(domain[:len(domain)-len(strings.TrimLeft(domain, "v0123456789."))], ".") >= 2
 		if start < at && dot > 0 && len(ending) >= 2 && !strings.ContainsAny(ending, "0123456789") &&
 			!isVersion && !inList(fileExtensions, ending) && text[start:at] != "git" {
-			e.replace(start, at+1+len(domain), emailMark)
+			e.replace(start, at+len(sign)+len(domain), emailMark)
 		}
 		return e.done
 	})
@@ -107,7 +112,12 @@ func replacePrivateAddresses(text string) string {
 		occurrences(text, family.sign, func(at int) int {
 			start := e.done + len(strings.TrimRight(text[e.done:at], strings.TrimSuffix(family.digits, family.sign)))
 			end := len(text) - len(strings.TrimLeft(text[at:], family.digits))
-			if start == at || isAlnum(byteAt(text, start-1)) {
+			if isPercentEscape(text, start-1) {
+				start = min(start+2, at)
+			} else if isPercentEscape(text, start-2) {
+				start = min(start+1, at)
+			}
+			if start == at || continuesWord(text, start) {
 				return at // what follows the sign may still be an address
 			}
 			if n := privateAddressLength(text[start:end]); n > 0 && !isLetter(byteAt(text, start+n)) && !isVersionLabel(text[:start]) {
@@ -163,6 +173,43 @@ func replacePrivateHosts(text string) string {
 				e.replace(start, end, hostMark)
 			}
 			return end
+		})
+		text = e.String()
+	}
+	return text
+}
+
+// replaceFileServers takes the server's name out of \\server\share.
+func replaceFileServers(text string) string {
+	e := edit{text: text}
+	occurrences(text, `\\`, func(at int) int {
+		start := len(text) - len(strings.TrimLeft(text[at:], `\`))
+		end := skip(text, start, "._-")
+		// A share follows after half as many backslashes, which tells it from escapes such as \\d\\s.
+		after := len(text) - len(strings.TrimLeft(text[end:], `\`))
+		if isOneOf(byteAt(text, at-1), "\x00 \t\n\"'(=") && end-start > 2 && 2*(after-end) == start-at &&
+			isAlnum(byteAt(text, after)) && !inList(" localhost wsl.localhost ", text[start:end]) {
+			e.replace(start, end, hostMark)
+		}
+		return end
+	})
+	return e.String()
+}
+
+// replaceLogins takes out the account in ada@host where the host is private,
+// and in scheme://ada:password@host. It relies on the marks of earlier steps.
+func replaceLogins(text string) string {
+	for _, follows := range []string{"@" + hostMark, "@" + addressMark, ":[REDACTED:"} {
+		e := edit{text: text}
+		occurrences(text, follows, func(at int) int {
+			start := skipBack(text, at, e.done, "._-")
+			name := lowerASCII(text[start:at])
+			markEnd := skip(text, at+len(follows), "_-")
+			isLogin := follows[0] == '@' || strings.HasSuffix(text[:start], "://") && strings.HasPrefix(text[markEnd:], "]@")
+			if isLogin && name != "" && !inList(ordinaryWords+"oauth2 token x-access-token gitlab-ci-token ", name) {
+				e.replace(start, at, userMark)
+			}
+			return at + len(follows)
 		})
 		text = e.String()
 	}

@@ -113,6 +113,24 @@ func replaceHomes(text string, users []string) (string, []string) {
 		})
 		text = e.String()
 	}
+	return replaceEscapedHomes(text, users)
+}
+
+// replaceEscapedHomes is replaceHomes for the slashes of a URL's query and of PHP's JSON.
+func replaceEscapedHomes(text string, users []string) (string, []string) {
+	for _, parent := range []string{`\/home\/`, `\/Users\/`, "%2Fhome%2F", "%2fhome%2f", "%2FUsers%2F", "%2fUsers%2f", "%5CUsers%5C", "%5cUsers%5c"} {
+		e := edit{text: text}
+		occurrences(text, parent, func(at int) int {
+			start := at + len(parent)
+			end := skip(text, start, "._-")
+			if end > start && !continuesWord(text, at) {
+				users = withName(users, text[start:end])
+				e.replace(at, end, "~")
+			}
+			return end
+		})
+		text = e.String()
+	}
 	return text, users
 }
 

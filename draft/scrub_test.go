@@ -51,6 +51,14 @@ func TestScrub(t *testing.T) {
 		[fd12:3456::1]:80 fe80::1%eth0 ::ffff:10.1.2.3 addr:10.1.2.3 => [IP]:80 IP%eth0 ::ffff:IP addr:IP
 		127.0.0.1:80 0.0.0.0 8.8.8.8 172.32.0.1 ::1 v10.1.2.3 10.0.19041.1 1.10.0.0.1 Version=10.0.0.0 std::fd::read
 		ENOTFOUND db.prod.internal, http://nas.local/a, pg.corp:5432 => ENOTFOUND HOST, http://HOST/a, HOST:5432
+		?f=%2Fhome%2Ffrank%2Fb C%3A%5CUsers%5Cgil%5Cb "\/home\/eve\/a" => ?f=~%2Fb C%3A~%5Cb "~\/a"
+		h.org%2Fhome%2Fnews h.org\/home\/news 100%40.5 react%4018.2.0
+		"a\nokoro\tlab-7\n10.0.0.5" by%20okoro to%2010.0.0.5 h%3D10.0.0.5 %2F%2Ffd12::1 => "a\nUSER\tHOST\nIP" by%20USER to%20IP h%3DIP %2F%2FIP
+		/reset?to=jo%40example.com&x=1 => /reset?to=EMAIL&x=1
+		\\files01\pay\a.xls "\\\\files01\\pay" => \\HOST\pay\a.xls "\\\\HOST\\pay"
+		\\?\C:\a \\.\pipe\b "\\alpha\\beta" C:\\tools\\a
+		ssh jsmith@10.0.0.5, jsmith@lab-7:22, root@10.0.0.5 => ssh USER@IP, USER@HOST:22, root@IP
+		amqp://jsmith:[REDACTED:password]@mq amqp://guest:[REDACTED:password]@mq => amqp://USER:[REDACTED:password]@mq amqp://guest:[REDACTED:password]@mq
 		threading.local jdk.internal.reflect .env.local ~/.local/bin host.docker.internal
 	`)
 }
@@ -62,6 +70,8 @@ func TestOrdinaryNamesAreOnlyScrubbedAsNames(t *testing.T) {
 			root cause: npm run dev failed in node:internal/test_runner/runner, see /dev/null and node_modules
 			node app.js; go build ./...; Build failed: build/out.js, build.gradle, node@20, node@latest, dev: true
 			the user root element, host build failed
+			stuck on build step 3
+			user: NAME, host: build, failed on build. => user: USER, host: HOST, failed on HOST.
 			/home/NAME/.npm => ~/.npm
 			NAME@build:~$ make build => USER@HOST:~$ make build
 			failed for user "NAME" on host 'build', http://build:8080/ => failed for user "USER" on host 'HOST', http://HOST:8080/
@@ -86,7 +96,7 @@ func TestProjectIsWorkedOutWithoutACwd(t *testing.T) {
 // The rate must hold at ten times the size.
 func BenchmarkScrubRepetitiveText(b *testing.B) {
 	s := NewScrubber(&tombstone.Tombstone{Cwd: "/a/a", Host: "build"})
-	for _, unit := range []string{"/home/", "/a", "a@", "1.", "a:", ".local", "build ", "a", "/home/x "} {
+	for _, unit := range []string{"/home/", "/a", "a@", "1.", "a:", ".local", "build ", "a", "/home/x ", "a%40", `\\`, "a:[REDACTED:"} {
 		for _, size := range []int{20_000, 200_000} {
 			text := strings.Repeat(unit, size/len(unit))
 			b.Run(unit, func(b *testing.B) {
