@@ -134,8 +134,8 @@ func (d *document) measure(query Query, wanted *terms) {
 	}
 	d.counts, d.inTitle = make([]int32, len(wanted.weights)), make([]int32, len(wanted.weights))
 	d.length, d.quoted = wanted.count(l.text, d.counts)
-	// JSON may spell a title in \u escapes, and a file's name may be its only title.
-	wanted.count(l.title+"\n"+l.domain+"\n"+strings.Join(l.tags, "\n"), d.inTitle)
+	// JSON may spell a title in \u escapes, and a Chinese lesson's file is named in English.
+	wanted.count(l.title+"\n"+stem(d.path)+"\n"+l.domain+"\n"+strings.Join(l.tags, "\n"), d.inTitle)
 	for term, n := range d.inTitle {
 		d.counts[term] = max(d.counts[term], n)
 	}

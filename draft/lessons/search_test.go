@@ -117,6 +117,29 @@ func TestTheRightLessonComesFirst(t *testing.T) {
 	}
 }
 
+func TestAQueryNeedNotSpellAsTheLessonDoes(t *testing.T) {
+	dir := folder(t, map[string]string{
+		"a.md":          "# pip 安装超时\n\n在国内网络下报 ReadTimeoutError。",
+		"b.md":          "# Node 内存溢出\n\nThe container is OOMKilled.",
+		"c.md":          "# 飞书消息发送失败\n\ntenant_access_token 已过期，调用不了。",
+		"d.md":          "# The database is locked\n\nTwo processes write at once.",
+		"e.md":          "# npm gives ERESOLVE\n\nA peer dependency clashes.",
+		"port-taken.md": "# 端口被占用",
+	})
+	for query, want := range map[string]string{
+		"timeout": "a.md", "OOM": "b.md", "access token": "c.md", "locking": "d.md", "process": "d.md", "writing": "d.md",
+		"dependencies": "e.md", "ＥＲＥＳＯＬＶＥ": "e.md", "port": "port-taken.md",
+		"内存不足": "b.md", "端口占用": "port-taken.md", // 内, 不 and 用 are in others too
+	} {
+		if _, names := search(t, dir, lessons.Query{Text: query}); !slices.Equal(names, []string{want}) {
+			t.Errorf("%q found %q", query, names)
+		}
+	}
+	if _, names := search(t, dir, lessons.Query{Text: "Error: spawn ffmpeg ENOENT"}); names != nil {
+		t.Errorf("the word Error alone found %q", names)
+	}
+}
+
 func TestWhatIsHidden(t *testing.T) {
 	open := string(draft.New(&tombstone.Tombstone{ErrorName: "DiskError", Message: "disk full"}).Bytes())
 	status := func(s string) string { return "---\ntitle: disk\nstatus: " + s + "\n---\ndisk full" }
