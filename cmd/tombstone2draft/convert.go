@@ -48,7 +48,7 @@ func convert(c *cli.Context) error {
 		outliveWriter()
 		stops = stops[:2]
 	}
-	if v.poster, err = newPoster(c, v.queue, v.out); err != nil {
+	if v.poster, err = newPoster(c, v.out); err != nil {
 		if in.stdin != nil {
 			in.stdin.drain()
 		}

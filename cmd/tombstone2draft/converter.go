@@ -106,15 +106,21 @@ func (v *converter) write(ctx context.Context, b *batch) bool {
 		v.crashes += len(bug.crashes)
 	}
 	results, errs := v.queue.AddAll(bugs)
+	var written []*result
 	lastProblem := ""
 	for i, err := range errs {
 		if err == nil {
-			v.finish(ctx, &result{Result: results[i], tombstone: bugs[i].Tombstone, arrived: b.bugs[i].arrived})
+			written = append(written, &result{Result: results[i], tombstone: bugs[i].Tombstone, arrived: b.bugs[i].arrived})
 		} else if err.Error() != lastProblem {
 			v.fail(err)
 			lastProblem = err.Error()
 		}
 	}
+	staged := v.poster.stage(written)
+	for _, r := range written {
+		v.finish(ctx, r)
+	}
+	staged()
 	return lastProblem == ""
 }
 

@@ -42,7 +42,7 @@ func describe(r intake.Result) outcome {
 	case outbox.Waiting:
 		o.RetryAt = r.RetryAt
 		o.lines = []string{
-			"not delivered yet, kept in the outbox: " + cmp.Or(r.Reason, "the run that was sending it has not finished"),
+			"not delivered yet, kept in the outbox: " + cmp.Or(r.Reason, "no run has got an answer for it yet"),
 			"to try again: " + program + " flush",
 		}
 	case outbox.Delivered:

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -13,8 +14,8 @@ import (
 	"github.com/fatal-guard/fatal-guard/draft/gate"
 	"github.com/fatal-guard/fatal-guard/draft/intake"
 	"github.com/fatal-guard/fatal-guard/draft/outbox"
-	"github.com/fatal-guard/fatal-guard/draft/queue"
 	"github.com/fatal-guard/fatal-guard/internal/cmdline"
+	"github.com/fatal-guard/fatal-guard/internal/parallel"
 )
 
 // postFlags are the flags for posting, shared by converting and watch.
@@ -37,8 +38,8 @@ type poster struct {
 }
 
 // newPoster is called once a run, before any input is read. It returns nil
-// when the run does not post, and then no method is called.
-func newPoster(c *cli.Context, q *queue.Queue, out *printer) (*poster, error) {
+// when the run does not post.
+func newPoster(c *cli.Context, out *printer) (*poster, error) {
 	if !c.Bool("post") {
 		if c.Bool("force") {
 			return nil, cmdline.Usagef("--force goes with --post")
@@ -50,31 +51,59 @@ func newPoster(c *cli.Context, q *queue.Queue, out *printer) (*poster, error) {
 		return nil, err
 	}
 	// Whatever else is wrong with posting, the drafts are written.
-	p := &poster{out: out, force: c.Bool("force"), dryRun: q.DryRun}
+	p := &poster{out: out, force: c.Bool("force"), dryRun: c.Bool("dry-run")}
 	if p.remote, err = openRemote(client, out); err != nil {
 		out.warn(err)
 	}
 	return p, nil
 }
 
+// report returns the report of a bug, or the reason not to post one.
+func (p *poster) report(r *result) (report intake.Submission, whyNot string) {
+	switch {
+	case r.arrived.Before(p.since):
+		return report, backlog
+	case !p.force && !r.tombstone.ErrorFound():
+		return report, "its output shows no error; add --force to post it anyway"
+	}
+	report = intake.Report(r.tombstone)
+	report.Draft, report.Force = r.Path, p.force
+	return report, ""
+}
+
+const backlog = "it was there before the first watch --post"
+
+// stage puts the reports of a batch in the outbox while the first is on its
+// way, so a silent server costs the same time however many follow, and a kill
+// loses none. A nil poster stages nothing.
+func (p *poster) stage(results []*result) (wait func()) {
+	var staging sync.WaitGroup
+	if p != nil && p.remote != nil && !p.dryRun && len(results) > 1 {
+		later := results[1:]
+		staging.Go(func() {
+			parallel.Write(len(later), func(i int) {
+				if report, whyNot := p.report(later[i]); whyNot == "" {
+					p.remote.Stage(report)
+				}
+			})
+		})
+	}
+	return staging.Wait
+}
+
 // afterDraft is called once a bug's draft is written, or would be in a dry
 // run, and before the result is printed. An error makes the status 1.
 func (p *poster) afterDraft(ctx context.Context, r *result) error {
-	skip := func(why string) error {
-		r.fields["post"], r.lines = outcome{State: "skipped", Reason: why}, append(r.lines, "not posted: "+why)
+	report, whyNot := p.report(r)
+	if whyNot != "" {
+		if r.fields["post"] = (outcome{State: "skipped", Reason: whyNot}); whyNot != backlog {
+			r.lines = append(r.lines, "not posted: "+whyNot)
+		}
 		return nil
 	}
-	switch {
-	case r.arrived.Before(p.since):
-		r.fields["post"] = outcome{State: "skipped", Reason: "it was there before the first watch --post"}
-		return nil
-	case !p.force && !r.tombstone.ErrorFound():
-		return skip("its output shows no error; add --force to post it anyway")
-	case p.remote == nil:
+	if p.remote == nil {
 		return fmt.Errorf("cannot post %s: there is no outbox", r.Path)
 	}
-	report := intake.Report(r.tombstone)
-	report.Draft, report.Force = r.Path, p.force
 	shown, err := submit(ctx, p.remote, report, p.dryRun)
 	if shown.State != "" {
 		r.fields["post"] = shown

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -51,12 +52,28 @@ func TestKilledDuringACall(t *testing.T) {
 			victim.kill()
 			s.expect(1, 1)
 
-			if output := s.start("flush", "--endpoint", server.URL).finish(0); !strings.Contains(output, c.then) {
-				t.Errorf("no %q in:\n%s", c.then, output)
-			}
+			flush := s.start("flush", "--endpoint", server.URL)
+			flush.await(c.then)
+			flush.kill()
 			s.expectFiled(server, c.issues, c.submits)
 		})
 	}
+}
+
+func TestReportsBehindASilentCallAreAlreadyInTheOutbox(t *testing.T) {
+	s := newSandbox(t)
+	server := s.server()
+	server.Fail("search", mcptest.Silent)
+	victim := s.start("--post", "--endpoint", server.URL, crashLine(1, 1), crashLine(2, 1), crashLine(3, 1))
+	<-server.Silence()
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(time.Millisecond) {
+		if entries, _ := filepath.Glob(s.path("store/outbox/*/entries/*.json")); len(entries) == 3 || time.Now().After(deadline) {
+			break
+		}
+	}
+	victim.kill()
+	s.start("flush", "--endpoint", server.URL).finish(0)
+	s.expectFiled(server, 3, 3)
 }
 
 func TestKilledAtAnyPointBesideARival(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -133,6 +134,9 @@ func flush(c *cli.Context) error {
 	remote, out, err := connect(c)
 	if err != nil {
 		return err
+	}
+	remote.OnWait = func(entry outbox.Entry, atMost time.Duration) {
+		out.say(entry.Title, fmt.Sprintf("  the server may still be filing it; waiting up to %s", atMost.Round(time.Second)))
 	}
 	var status error
 	count := make(map[outbox.State]int)

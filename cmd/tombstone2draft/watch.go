@@ -66,7 +66,7 @@ func watch(c *cli.Context) error {
 	if w.dir, w.under, err = watchTarget(c); err != nil {
 		return err
 	}
-	if w.poster, err = newPoster(c, w.queue, w.out); err != nil {
+	if w.poster, err = newPoster(c, w.out); err != nil {
 		return err
 	}
 	ctx, _ := untilSignal(c.Context, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)

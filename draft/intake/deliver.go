@@ -29,12 +29,18 @@ const (
 	firstBackoff, longestBackoff = 2 * time.Second, 15 * time.Minute
 )
 
+var errStillFiling = errors.New("the server may still be filing it")
+
 // deliver takes an entry as far as it will go. Each step stores what it
 // learned before the next begins.
-func (r *Remote) deliver(ctx context.Context, id string, despiteDoubt bool) (Result, error) {
+func (r *Remote) deliver(ctx context.Context, entry outbox.Entry, despiteDoubt bool) (Result, error) {
+	id := entry.ID
 	r.tried[id] = true
-	if r.inOutage() {
-		return r.postpone(id, r.outage)
+	if r.inOutage() { // nothing is learned, so none of many entries costs a write
+		if entry.State == outbox.Waiting {
+			entry.Reason, entry.RetryAt = r.outage.Error(), r.outage.until
+		}
+		return Result{Entry: entry, Cause: r.outage}, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, Patience)
 	defer cancel()
@@ -47,7 +53,7 @@ func (r *Remote) deliver(ctx context.Context, id string, despiteDoubt bool) (Res
 	}
 	defer release()
 
-	entry, err := r.box.Update(id, func(e *outbox.Entry) {
+	entry, err = r.box.Update(id, func(e *outbox.Entry) {
 		if despiteDoubt && e.State == outbox.Unconfirmed {
 			e.State = outbox.Waiting
 		}
@@ -110,7 +116,7 @@ func (r *Remote) resolveDoubt(ctx context.Context, entry outbox.Entry, despiteDo
 	switch {
 	case despiteDoubt:
 	case asked.Before(doubt.BusyUntil):
-		why := errors.New("the server may still be filing it; it can be sent again after " + doubt.BusyUntil.Local().Format(time.TimeOnly))
+		why := fmt.Errorf("%w; it can be sent again after %s", errStillFiling, doubt.BusyUntil.Local().Format(time.TimeOnly))
 		return entry, &delay{why, doubt.BusyUntil}
 	case forgettable && asked.Sub(doubt.Since) > mcp.DedupWindow-time.Hour:
 		return r.box.Update(entry.ID, func(e *outbox.Entry) {

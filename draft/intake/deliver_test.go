@@ -48,6 +48,10 @@ func must[T any](value T, err error) T {
 func (m *machine) run() *Remote {
 	r := Open(must(mcp.New(m.server.URL)), m.state)
 	r.now = func() time.Time { return time.Now().Add(m.skew) }
+	r.after = func(d time.Duration) <-chan time.Time {
+		m.wait(d)
+		return time.After(0)
+	}
 	return r
 }
 
@@ -178,10 +182,28 @@ func TestNoResendWhileTheServerMayStillBeFiling(t *testing.T) {
 	m := newMachine(t)
 	m.server.Fail("submit_intake", mcptest.Cut)
 	m.post(m.report(1), outbox.Waiting)
-	m.flush(false, outbox.Waiting)
+	sent := m.run().now()
+	m.post(m.report(1), outbox.Waiting)
 	m.expect(0, 1)
-	m.wait(settleTime)
 	m.flush(false, outbox.Delivered)
+	m.expect(1, 2)
+	if waited := m.run().now().Sub(sent); waited < mcp.LongestCall {
+		t.Errorf("it was sent again after %s", waited)
+	}
+}
+
+func TestFlushStopsWaitingOnceTheServerHasIt(t *testing.T) {
+	m := newMachine(t)
+	m.server.Fail("submit_intake", mcptest.Cut)
+	s := m.report(1)
+	m.post(s, outbox.Waiting)
+	r := m.run()
+	r.OnWait = func(outbox.Entry, time.Duration) { must(r.client.SubmitIntake(t.Context(), *s.Intake)) } // it arrives late
+	for result, err := range r.Flush(t.Context(), false) {
+		if must(result, err).State != outbox.Delivered || m.skew >= mcp.LongestCall/2 {
+			t.Errorf("%s after %s", result.State, m.skew)
+		}
+	}
 	m.expect(1, 2)
 }
 

@@ -28,10 +28,13 @@ type Remote struct {
 	// server turns ours down or, if TokenAging is set, before a lesson is sent.
 	Renew      func(context.Context) (*mcp.Client, error)
 	TokenAging bool
+	// OnWait, if set, is told when [Remote.Flush] starts to wait for an entry.
+	OnWait func(entry outbox.Entry, atMost time.Duration)
 
 	client *mcp.Client
 	box    *outbox.Outbox
 	now    func() time.Time
+	after  func(time.Duration) <-chan time.Time
 
 	outage   *delay                  // the last failure that the next entry would meet too
 	failures int                     // outages since an entry was last settled
@@ -42,7 +45,7 @@ type Remote struct {
 // Open returns the server behind client, with its outbox below stateDir.
 func Open(client *mcp.Client, stateDir string) *Remote {
 	return &Remote{
-		client: client, box: outbox.Open(stateDir, client.Endpoint()), now: time.Now,
+		client: client, box: outbox.Open(stateDir, client.Endpoint()), now: time.Now, after: time.After,
 		limited: map[outbox.Limit]*delay{}, tried: map[string]bool{},
 	}
 }

@@ -25,30 +25,41 @@ var ErrNoToken = errors.New("there is no token for this server")
 // Submit stores a submission in the outbox, unless it is known there or in its
 // draft, and tries to deliver it. Failing to reach the server is no error.
 func (r *Remote) Submit(ctx context.Context, s Submission) (Result, error) {
-	if err := r.adopt(s.id, s.Draft); err != nil {
-		return Result{}, err
-	}
-	known, gated, err := r.admit(s)
+	known, entry, err := r.store(s)
 	if err != nil {
 		return Result{}, err
 	}
-	if gated && s.Lesson != nil && !r.client.HasToken() {
-		return Result{}, ErrNoToken
-	}
-	entry, err := r.box.Update(s.id, func(e *outbox.Entry) {
-		s.enter(e, gated, r.now())
-		r.attach(e, s.Draft)
-		if r.inOutage() && e.State == outbox.Waiting { // which spares each of many bugs a second write
-			e.Reason, e.RetryAt = r.outage.Error(), r.outage.until
-		}
-	})
-	if err != nil {
-		return Result{}, err
-	}
-	if entry.State != outbox.Waiting || r.tried[entry.ID] && r.now().Before(entry.RetryAt) {
+	if entry.State != outbox.Waiting || r.tried[entry.ID] && (r.inOutage() || r.now().Before(entry.RetryAt)) {
 		return Result{Entry: entry, Earlier: true}, r.note(entry)
 	}
-	return r.deliver(ctx, entry.ID, s.Force && known.State == outbox.Unconfirmed)
+	return r.deliver(ctx, entry, s.Force && known.State == outbox.Unconfirmed)
+}
+
+// store enters a submission in the outbox, and returns its entry before and after.
+func (r *Remote) store(s Submission) (before, after outbox.Entry, err error) {
+	if err := r.adopt(s.id, s.Draft); err != nil {
+		return before, after, err
+	}
+	before, gated, err := r.admit(s)
+	if err != nil {
+		return before, after, err
+	}
+	if gated && s.Lesson != nil && !r.client.HasToken() {
+		return before, after, ErrNoToken
+	}
+	after, err = r.box.Update(s.id, func(e *outbox.Entry) {
+		s.enter(e, gated, r.now())
+		r.attach(e, s.Draft)
+	})
+	return before, after, err
+}
+
+// Stage stores a report that is yet to be submitted, so that it outlives a
+// kill while others are delivered. It may be called from any goroutine, at any
+// time. Whatever goes wrong, [Remote.Submit] meets again and reports.
+func (r *Remote) Stage(report Submission) {
+	report.Force = false // which would reopen an entry that Submit has just settled
+	_, _, _ = r.store(report)
 }
 
 // Rehearse returns the entry that Submit would try to deliver, or the settled
@@ -80,10 +91,34 @@ func (r *Remote) admit(s Submission) (known outbox.Entry, gated bool, err error)
 	return known, true, s.check()
 }
 
-// Flush tries each waiting entry now. With force it also sends those that the
-// server may have filed already.
+// Flush tries each waiting entry now, and waits for one that the server may
+// still be filing. With force it sends that at once, and also those that the
+// server may have filed long ago.
 func (r *Remote) Flush(ctx context.Context, force bool) iter.Seq2[Result, error] {
-	return r.flush(ctx, force, func(e outbox.Entry) bool { return e.State == outbox.Waiting || e.State == outbox.Unconfirmed })
+	return r.flush(
+		func(e outbox.Entry) bool { return e.State == outbox.Waiting || e.State == outbox.Unconfirmed },
+		func(e outbox.Entry) (Result, error) { return r.deliverPatiently(ctx, e, force) })
+}
+
+// deliverPatiently does not leave an entry behind only because its last send
+// was so recent: a CI job's flush is its last chance.
+func (r *Remote) deliverPatiently(ctx context.Context, entry outbox.Entry, force bool) (Result, error) {
+	const askEvery = 10 * time.Second // well within the limit on reads
+	for first := true; ; first = false {
+		result, err := r.deliver(ctx, entry, force)
+		left := result.RetryAt.Sub(r.now())
+		if err != nil || !errors.Is(result.Cause, errStillFiling) || left > settleTime { // the clock was set back
+			return result, err
+		}
+		if first && r.OnWait != nil {
+			r.OnWait(result.Entry, left)
+		}
+		select {
+		case <-r.after(min(left, askEvery)):
+		case <-ctx.Done():
+			return result, nil
+		}
+	}
 }
 
 // Retry is Flush for a program that keeps running: it tries only the entries
@@ -92,9 +127,11 @@ func (r *Remote) Retry(ctx context.Context) iter.Seq2[Result, error] {
 	if r.outage != nil && !r.now().Before(r.outage.until) {
 		r.outage = nil
 	}
-	return r.flush(ctx, false, func(e outbox.Entry) bool {
-		return e.State == outbox.Waiting && r.outage == nil && !r.now().Before(e.RetryAt)
-	})
+	return r.flush(
+		func(e outbox.Entry) bool {
+			return e.State == outbox.Waiting && r.outage == nil && !r.now().Before(e.RetryAt)
+		},
+		func(e outbox.Entry) (Result, error) { return r.deliver(ctx, e, false) })
 }
 
 // NextRetry returns when Retry will have something to do, if anything waits.
@@ -111,7 +148,7 @@ func (r *Remote) NextRetry() (at time.Time, waiting bool) {
 	return at, waiting
 }
 
-func (r *Remote) flush(ctx context.Context, force bool, wanted func(outbox.Entry) bool) iter.Seq2[Result, error] {
+func (r *Remote) flush(wanted func(outbox.Entry) bool, deliver func(outbox.Entry) (Result, error)) iter.Seq2[Result, error] {
 	return func(yield func(Result, error) bool) {
 		entries, err := r.box.List()
 		if err != nil && !yield(Result{}, err) {
@@ -121,7 +158,7 @@ func (r *Remote) flush(ctx context.Context, force bool, wanted func(outbox.Entry
 		slices.SortStableFunc(entries, func(a, b outbox.Entry) int { return cmp.Compare(a.Attempts, b.Attempts) })
 		for _, entry := range entries {
 			if wanted(entry) {
-				if !yield(r.deliver(ctx, entry.ID, force)) {
+				if !yield(deliver(entry)) {
 					return
 				}
 			} else if err := r.note(entry); err != nil && !yield(Result{}, err) {

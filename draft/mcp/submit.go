@@ -52,7 +52,7 @@ const (
 
 // Receipt is the server's word that it has a submission.
 type Receipt struct {
-	Outcome        Outcome `json:"outcome"`
+	Outcome        Outcome `json:"outcome,omitempty"`
 	DedupKey       string  `json:"dedup_key,omitempty"`
 	QualityScore   int     `json:"quality_score,omitempty"`
 	RecheckSeconds int     `json:"recheck_after_seconds,omitempty"`
