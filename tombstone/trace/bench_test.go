@@ -61,6 +61,8 @@ func BenchmarkGrowth(b *testing.B) {
 		{"tracebacks", traceback},
 		{"node crashes", nodeCrash},
 		{"goroutines", goPanic + goroutine},
+		{"failed tests", "--- FAIL: TestA (0.00s)\n"},
+		{"pytest summary", "= short test summary info =\nFAILED a.py::b - c\n"},
 		{"frames", "    at f (/src/a.js:1:1)\n"},
 		{"causes", "Error: no main class\nCaused by: java.lang.ClassNotFoundException: Main\n"},
 		{"clues", everyClue.String()},

@@ -17,13 +17,14 @@ func init() { register(compiler{}) }
 func (compiler) clues() []clue {
 	return []clue{
 		{": error", tierLine}, {": fatal error: ", tierFatal}, {" - error ", 0}, {"error TS", tierFatal}, {".go:", 0}, {":[", 0}, {"e: ", 0},
-		{": warning: ", 0}, {": undefined: ", tierFatal},
+		{": warning: ", 0}, {": undefined: ", tierFatal}, {".py:", 0},
 	}
 }
 
 var (
 	compilerLine = pattern{expr: `^(\S.*?\.[\w+]+)(?::(\d+)(?::\d+)?|\((\d+)(?:,\d+)*\))(?::| -) ((?:fatal )?error|warning)(?: [A-Z]+\d+)?: (.*)`}
 	goBuildLine  = pattern{expr: `^(?:vet: )?(\S+\.go):(\d+):\d+: (.*)`}
+	lintLine     = pattern{expr: `^(\S+\.py):(\d+):\d+: ([A-Z]+\d+ .*)`}
 	mavenLine    = pattern{expr: `^\[ERROR\] (\S.*?\.\w+):\[(\d+),\d+\] (?:error: )?(.*)`}
 	kotlinLine   = pattern{expr: `^e: (?:file://)?(\S.*?\.kts?):(\d+):\d+:? (.*)`}
 )
@@ -49,6 +50,8 @@ func (compiler) read(o *output, i int) *report {
 		match = kotlinLine.find(line)
 	case strings.Contains(upTo(line, " "), ".go:") || strings.HasPrefix(line, "vet: "):
 		match = goBuildLine.find(line)
+	case strings.Contains(upTo(line, " "), ".py:") && strings.Count(upTo(line, " "), ":") == 3 && !containsAny(line, ": error", ": warning", ": note"):
+		match = lintLine.find(line)
 	case containsAny(line, ": error", ": fatal error", " - error ", ": warning: "):
 		if m := compilerLine.find(line); m != nil && !strings.Contains(m[1], ": ") {
 			match, isWarning = []string{line, m[1], m[2] + m[3], m[5]}, m[4] == "warning"

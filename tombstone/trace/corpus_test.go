@@ -14,7 +14,8 @@ import (
 // A recording is one failed run from testdata, whose README describes the fields.
 type recording struct {
 	ID, Bug, Cwd, Signal, Stdout, Stderr string
-	ExitCode                             int `json:"exit_code"`
+	ExitCode                             int    `json:"exit_code"`
+	Limit                                string // why the run cannot share its bug's fingerprint
 	Expect                               struct {
 		ErrorName, Message, File *string
 		Line                     *int
@@ -111,6 +112,9 @@ func TestCorpusIsGrouped(t *testing.T) {
 	for name, runs := range corpora(t) {
 		byBug, byFingerprint := map[string]seen{}, map[string]seen{}
 		for _, r := range runs {
+			if r.Limit != "" {
+				continue
+			}
 			f := r.failure()
 			fingerprint, grouping := Fingerprint(f, Diagnose(f))
 			if other, ok := byBug[r.Bug]; ok && other.fingerprint != fingerprint {

@@ -12,15 +12,16 @@ const (
 	maxMessage      = 1000 // bytes
 	maxFrames       = 50
 	maxCauses       = 10
+	maxTests        = 10
 	maxSnippetLines = 12
 	maxReportLines  = 200
 )
 
 // Diagnose finds the error that ended a run. It reads nothing but f.
 func Diagnose(f Failure) Diagnosis {
-	var d Diagnosis
 	var best *report
 	var source *output
+	var stdoutReport string
 	// Later streams win ties, as stderr's last words would in a shared pipe.
 	for i, text := range []string{f.Stdout, f.Combined, f.Stderr} {
 		if text == "" {
@@ -32,26 +33,55 @@ func Diagnose(f Failure) Diagnosis {
 			continue
 		}
 		if isStdout {
-			d.StdoutReport = strings.Join(o.raw[r.start:min(r.end, r.start+maxReportLines)], "\n")
+			stdoutReport = strings.Join(o.raw[r.start:min(r.end, r.start+maxReportLines)], "\n")
 		}
 		if best == nil || r.rank >= best.rank || r.overrules(best) {
 			best, source = r, o
 		}
 	}
 	if best == nil || f.endedByWrapper() {
-		d.Message = strings.ToValidUTF8(f.status(), "\uFFFD")
-		return d
+		return Diagnosis{Message: strings.ToValidUTF8(f.status(), "\uFFFD"), StdoutReport: stdoutReport}
 	}
 
-	d.Found, d.identity = true, best.identity
-	d.Runtime, d.ErrorName, d.Message = best.runtime, best.name, tidy(best.message)
-	if d.Message == "" {
-		d.Message = cmp.Or(d.ErrorName, f.status())
+	d := best.diagnosis()
+	d.Message = cmp.Or(d.Message, f.status())
+	d.Snippet, d.StdoutReport = source.snippet(best), stdoutReport
+	for _, other := range source.otherTests(best) {
+		d.otherTests = append(d.otherTests, other.diagnosis())
 	}
-	d.Frames, d.Location = innermost(best.frames)
-	d.Causes = tidyCauses(best.causes)
-	d.Snippet = source.snippet(best)
 	return d
+}
+
+func (r *report) diagnosis() Diagnosis {
+	d := Diagnosis{
+		Runtime: r.runtime, ErrorName: r.name, Message: cmp.Or(tidy(r.message), r.name),
+		Causes: tidyCauses(r.causes), Found: true, identity: r.identity,
+	}
+	d.Frames, d.Location = innermost(r.frames)
+	return d
+}
+
+// otherTests returns the tests that failed besides first. It returns none when
+// their list is so long that a Recorder may have cut it anywhere.
+func (o *output) otherTests(first *report) []*report {
+	if first.test == "" {
+		return nil
+	}
+	var others []*report
+	seen, end := map[string]bool{"": true, first.test: true}, first.end
+	for _, r := range first.followers {
+		if !seen[r.test] { // a summary repeats them
+			seen[r.test], others, end = true, append(others, r), r.end
+		}
+	}
+	size := 0
+	for _, line := range o.slice(first.start, end) {
+		size += len(line)
+	}
+	if len(others) >= maxTests || size >= minTail {
+		return nil
+	}
+	return others
 }
 
 // endedByWrapper reports whether the wrapper, not the output, knows what went wrong.

@@ -32,7 +32,8 @@ type Diagnosis struct {
 	StdoutReport string // the part of Stdout that is a recognised failure report
 	Found        bool   // Message is from the output, not the status in plain words
 
-	identity identity
+	identity   identity
+	otherTests []Diagnosis // that failed in the same run
 }
 
 // identity is what tells bugs apart beyond the exported fields.
@@ -41,6 +42,7 @@ type identity struct {
 	detail   string // anything else that the format knows to matter
 	subject  string // stands for the message, when the rest of that is chance
 	symbolic bool   // the message is about names in code, so their digits count
+	byFile   bool   // functions are printed only under some settings, so they do not count
 	vague    bool   // the message may be the same for unrelated programs
 }
 

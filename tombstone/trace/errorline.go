@@ -63,9 +63,9 @@ func (o *output) errorLine(i int, recent bool) *report {
 		if level == levelFatal && logged {
 			r.rank = rankTrace
 		}
-	case namesProgram(text) && indentOf(o.line(i)) == 0 && hasErrorWord(lower):
+	case isUnindented(o.line(i)) && (namesProgram(text) && hasErrorWord(lower) || namesKindOfError(lower)):
 		r.rank = rankLine
-	case !recent:
+	case !recent || isMeasure(text):
 		return nil
 	case hasErrorWord(lower):
 		r.rank = rankWordy
@@ -113,6 +113,18 @@ func namesProgram(line string) bool {
 	return ok && name != "" && !strings.Contains(name, " ") && !isUpper(name[0])
 }
 
+// namesKindOfError reports whether a line has the form "parse error: message".
+func namesKindOfError(lower string) bool {
+	kind, _, ok := strings.Cut(lower, " error: ")
+	return ok && isTypeName(kind) && kind != "no"
+}
+
+// isMeasure reports whether a line is a label with a percentage or a zero, as in "error rate: 0%".
+func isMeasure(line string) bool {
+	_, value, _ := strings.Cut(line, ": ")
+	return value == "0" || strings.HasSuffix(value, "%") && consistsOf(value, "0123456789.%")
+}
+
 func hasErrorWord(lower string) bool {
 	lower = " " + strings.ReplaceAll(lower, "(", " ")
 	for _, none := range []string{" 0 errors", " 0 failed", " 0 failures", "no errors", "errors: 0", "failed: 0", "errors=0", "failed=0", "without error"} {
@@ -145,8 +157,14 @@ func looksLikeComplaint(line string) bool {
 	if len(words) == 0 || hasAnySuffix(line, "...", "…", "%") || containsAny(line, " --", " -o ", " -c ", "\t") {
 		return false
 	}
+	if len(words) > 1 && inList(words[0], " get head post put patch delete ") && strings.HasPrefix(words[1], "/") {
+		return false // an access log
+	}
 	if len(words) < 2 && !strings.ContainsFunc(line, func(r rune) bool { return r > unicode.MaxLatin1 }) {
 		return inList(words[0], " boom oops nope killed terminated died ")
+	}
+	if strings.HasSuffix(words[0], "ed") && !isOneOf(words[0], "expected", "wanted", "need", "needed") && len(words) > 1 && isNumber(words[1]) {
+		return false // a tally, such as "uploaded 3 parts"
 	}
 	const progress = " starting stopping running building compiling loading cleaning closing checking waiting connecting" +
 		" downloading installing processing deploying shutdown finished done started stopped closed released removed removing" +

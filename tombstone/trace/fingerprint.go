@@ -15,32 +15,72 @@ const ruleVersion = 1
 // Fingerprint returns 16 hex digits that are equal for repeats of one bug, on
 // any machine, and what they were made from. d is Diagnose(f).
 func Fingerprint(f Failure, d Diagnosis) (string, Grouping) {
-	var parts []string
-	add := func(label, value string) {
-		const maxPart = 300
-		if value != "" {
-			parts = append(parts, label+": "+clip(strings.ToValidUTF8(value, "\uFFFD"), maxPart))
-		}
+	var p parts
+	if d.otherTests != nil {
+		p = testParts(d, f.Cwd)
+	} else if d.Found {
+		p = errorParts(d, f.Cwd)
 	}
-	if d.Found {
-		add("error", d.ErrorName)
-		add("message", normalize(cmp.Or(d.identity.subject, d.Message), f.Cwd, d.identity.symbolic))
-		add("test", normalize(d.identity.test, f.Cwd, true))
-		add("detail", normalize(d.identity.detail, f.Cwd, true))
-		add("in", culprit(d.Frames, f.Cwd, isOverflow(d.ErrorName+" "+d.Message)))
-		for _, cause := range causeParts(d.Causes, f.Cwd) {
-			add("cause", cause)
-		}
-	}
-	// A message may also be masked away to nothing.
-	silent := parts == nil
+	silent := p == nil // also when the message is masked away to nothing
 	if silent {
-		add("status", f.ending())
+		p.add("status", f.ending())
 	}
 	if silent || d.identity.vague {
-		add("program", program(f.Argv, f.Cwd))
+		p.add("program", program(f.Argv, f.Cwd))
 	}
-	return digest(strconv.Itoa(ruleVersion) + "\n" + strings.Join(parts, "\n")), Grouping{Version: ruleVersion, Parts: parts}
+	return digest(strconv.Itoa(ruleVersion) + "\n" + strings.Join(p, "\n")), Grouping{Version: ruleVersion, Parts: p}
+}
+
+// parts are what a fingerprint is made from, each as "label: value".
+type parts []string
+
+func (p *parts) add(label, value string) {
+	const maxPart = 300
+	if value != "" {
+		*p = append(*p, label+": "+clip(strings.ToValidUTF8(value, "\uFFFD"), maxPart))
+	}
+}
+
+func errorParts(d Diagnosis, cwd string) parts {
+	var p parts
+	id, name := d.identity, commonName(d.ErrorName)
+	message := cmp.Or(id.subject, d.Message)
+	if message == d.ErrorName {
+		message = name
+	}
+	if name != "Error" || id.test == "" { // some test reporters leave this one out
+		p.add("error", name)
+	}
+	p.add("message", normalize(message, cwd, id.symbolic))
+	p.add("test", normalize(id.test, cwd, true))
+	p.add("detail", normalize(id.detail, cwd, true))
+	if own := ownPlaces(d.Frames, cwd, id.byFile); isOverflow(d.ErrorName + " " + d.Message) {
+		p.add("in", cycleMember(own))
+	} else {
+		p.add("in", firstOf(own))
+	}
+
+	// The members of a group come in the order in which they happened to fail.
+	var causes parts
+	for _, c := range d.Causes {
+		if name == "TimeoutError" && c.ErrorName == "asyncio.exceptions.CancelledError" {
+			continue // how asyncio stops the task, which it shows only since Python 3.9
+		}
+		words := commonName(c.ErrorName) + " " + normalize(c.Message, cwd, false) + " " + firstOf(ownPlaces(c.Frames, cwd, id.byFile))
+		causes.add("cause", strings.Join(strings.Fields(words), " "))
+	}
+	slices.Sort(causes)
+	return append(p, slices.Compact(causes)...)
+}
+
+// testParts describes several failed tests, whatever their order.
+func testParts(first Diagnosis, cwd string) parts {
+	var tests []parts
+	for _, d := range append([]Diagnosis{first}, first.otherTests...) {
+		tests = append(tests, errorParts(d, cwd))
+	}
+	slices.SortFunc(tests, slices.Compare)
+	return slices.Concat(tests...)
 }
 
 // digest returns 16 hex digits. FNV rather than SHA-256, whose package does
@@ -65,56 +105,51 @@ func (f *Failure) ending() string {
 	return cmp.Or(normalize(f.Summary, f.Cwd, false), "exit "+strconv.Itoa(f.ExitCode))
 }
 
-// causeParts describes each distinct cause. They are sorted because the members
-// of a group come in the order in which they happened to fail.
-func causeParts(causes []Cause, cwd string) []string {
-	parts := make([]string, len(causes))
-	for i, c := range causes {
-		parts[i] = strings.Join(strings.Fields(c.ErrorName+" "+normalize(c.Message, cwd, false)+" "+culprit(c.Frames, cwd, false)), " ")
+// ownPlaces names the function and file of each of the program's own frames.
+func ownPlaces(frames []Frame, cwd string, byFile bool) []string {
+	var places []string
+	for _, f := range frames {
+		// Since Python 3.12 a comprehension has no frame.
+		if !f.Own || isOneOf(f.Function, "<listcomp>", "<dictcomp>", "<setcomp>") {
+			continue
+		}
+		place := fileIdentity(f.File, cwd)
+		if !byFile {
+			place = strings.TrimSpace(functionIdentity(f) + " " + place)
+		}
+		places = append(places, place)
 	}
-	slices.Sort(parts)
-	return slices.Compact(parts)
+	return places
 }
 
-// culprit names the innermost function of the program's own, and its file.
-func culprit(frames []Frame, cwd string, overflowed bool) string {
-	var names []string
-	for _, f := range frames {
-		if f.Own {
-			names = append(names, strings.TrimSpace(functionIdentity(f.Function)+" "+fileIdentity(f.File, cwd)))
-		}
-	}
-	if names == nil {
+func firstOf(places []string) string {
+	if len(places) == 0 {
 		return ""
 	}
-	if !overflowed {
-		return names[0]
-	}
-	// Runaway recursion stops at any point of its cycle, or in a function that
-	// the cycle calls: take the same member of the cycle every time.
-	const minRepeats = 2
-	var cycle []string
-	for _, name := range names {
-		repeats := 0
-		for _, other := range names {
-			if other == name {
-				repeats++
-			}
-		}
-		if repeats >= minRepeats {
-			cycle = append(cycle, name)
+	return places[0]
+}
+
+// cycleMember picks the same place every time from a runaway recursion, which
+// stops at any point of its cycle, or in a function that the cycle calls.
+func cycleMember(places []string) string {
+	sorted := slices.Sorted(slices.Values(places))
+	for i := 1; i < len(sorted); i++ {
+		if sorted[i] == sorted[i-1] {
+			return sorted[i]
 		}
 	}
-	if cycle != nil {
-		return slices.Min(cycle)
-	}
-	return names[0]
+	return firstOf(places)
 }
 
 // functionIdentity drops the numbers that compilers give to closures, which
 // shift when another is added above.
-func functionIdentity(function string) string {
-	function = upTo(function, " [as ")
+func functionIdentity(f Frame) string {
+	function := upTo(f.Function, " [as ")
+	if strings.HasSuffix(f.File, ".rb") { // Ruby 3.4 began to write "block in Order#total"
+		if dot := strings.LastIndexAny(function, "#."); dot >= 0 {
+			function = function[:strings.LastIndexByte(function[:dot], ' ')+1] + function[dot+1:]
+		}
+	}
 	if !containsAny(function, ".func", ".gowrap", "$", "__", "{closure", "-fun-", "<") {
 		return function
 	}
@@ -128,12 +163,14 @@ func functionIdentity(function string) string {
 
 // fileIdentity is a file's name, with its folder when that is what names the module.
 func fileIdentity(file, cwd string) string {
-	name := pathIdentity(file, "", true)
-	if rest, ok := underDir(file, cwd); ok {
-		name = maskIDs(baseName(rest), true)
-		if folder, _, nested := cutLast(rest, "/"); nested && hasAnyPrefix(name, "index.", "__init__.", "__main__.", "mod.") {
-			return maskIDs(baseName(folder), true) + "/" + name
-		}
+	relative, inside := underDir(file, cwd)
+	if !inside && (isAbsolute(file) || strings.Contains(file, ":")) {
+		return pathIdentity(file, "", true)
+	}
+	name := maskIDs(baseName(relative), true)
+	folder, _, nested := cutLast(strings.TrimPrefix(slashed(relative), "./"), "/")
+	if nested && hasAnyPrefix(name, "index.", "__init__.", "__main__.", "mod.") {
+		return maskIDs(baseName(folder), true) + "/" + name
 	}
 	return name
 }

@@ -56,12 +56,16 @@ func TestSilentCrashesAreGroupedByProgram(t *testing.T) {
 		{"./indexer", "/opt/a/indexer --all", "env|A=1|./indexer", "timeout|5|./indexer|rows-17.csv"},
 		{"./mailer"},
 		{"./mailer|flush"},
-		{"python3|a.py", "/usr/bin/python3.12|-u|/home/ada/a.py|17"},
+		{"python3|a.py", "./a.py", "uv|run|--with|rich|python|a.py", "poetry|run|python|a.py", "/usr/bin/python3.12|-u|/home/ada/a.py|17"},
 		{"python3|b.py"},
 		{"python3|-m|shop.api"},
 		{"python3|-m|shop.worker"},
 		{"npm|run|build", "npm|run|build|--|--watch|x"},
 		{"npm|run|lint"},
+		{"pytest|tests", "python3|-m|pytest|-q|tests", "uv|run|pytest|tests"},
+		{"npx|--yes|jest", "node_modules/.bin/jest", "node|node_modules/.bin/jest"},
+		{"python3|manage.py|migrate", "./manage.py|migrate"},
+		{"python3|manage.py|test"},
 		{"sh|-c|./indexer --port 80 > /tmp/tmp.XyZabcDEfg", "sh|-c|./indexer --port 8080 > /tmp/tmp.9v4tmGWUDn"},
 		{"sh|-c|./mailer --port 80"},
 		{"bash|-eo|pipefail|/w/_temp/550e8400-e29b-41d4-a716-446655440000.sh", "bash|/w/_temp/660e8400-e29b-41d4-a716-446655440001.sh"},
@@ -87,6 +91,17 @@ func TestTheWrappersVerdictIgnoresDurationsAndChanceOutput(t *testing.T) {
 		}
 		seen[a.Fingerprint] = true
 	}
+}
+
+func TestFailedTestsAreOneBugInAnyOrder(t *testing.T) {
+	const many = "A B C D E F G H I J K"
+	checkGroups(t, [][]string{{"A"}, {"B"}, {"A B", "B A", "B A B"}, {"A C"}, {"A B C", "C A B"}, {"Z", "Z " + many}}, func(tests string) Failure {
+		text := ""
+		for test := range strings.FieldsSeq(tests) {
+			text += "--- FAIL: Test" + test + " (0.00s)\n    a_test.go:9: got 1, want 2\n"
+		}
+		return exited(text)
+	})
 }
 
 func TestRunawayRecursionIsOneBugWhereverItStops(t *testing.T) {

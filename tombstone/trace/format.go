@@ -62,11 +62,21 @@ type report struct {
 	// inSeries marks one of a list, such as a compiler's errors or a run's
 	// failed tests, where the first stands for them all.
 	inSeries bool
+	// followers are the rest of the series that this report opens.
+	followers []*report
 	// final marks an error line of the kind that programs print to give up,
 	// which makes a trace printed before it a handled one.
 	final bool
 	// casual marks a report too loosely shaped to be told from data on stdout.
 	casual bool
+}
+
+// ignored claims lines [start, end), so that nothing else takes them for an error.
+func ignored(start, end int) *report { return &report{start: start, end: end} }
+
+// markFailedTest makes r a test runner's verdict, which begins at line start.
+func (r *report) markFailedTest(test string, start int) {
+	r.test, r.start, r.rank, r.inSeries = test, start, rankTest, true
 }
 
 // asCause returns the report's own error as a link in another's chain.
@@ -88,7 +98,7 @@ func (r *report) causedBy(cause *report) {
 // adopt takes the error, but not the place or rank, of a report quoted inside r.
 func (r *report) adopt(inner *report) {
 	r.name, r.message, r.frames, r.causes = inner.name, inner.message, inner.frames, inner.causes
-	r.detail, r.subject, r.symbolic = inner.detail, inner.subject, inner.symbolic
+	r.detail, r.subject, r.symbolic, r.byFile = inner.detail, inner.subject, inner.symbolic, inner.byFile
 	if inner.runtime != "" {
 		r.runtime = inner.runtime
 	}
@@ -101,47 +111,56 @@ type pattern struct {
 	re   *regexp.Regexp
 }
 
-// find returns the match in s and its groups, or nil.
-func (p *pattern) find(s string) []string {
+func (p *pattern) compiled() *regexp.Regexp {
 	p.once.Do(func() { p.re = regexp.MustCompile(p.expr) })
-	return p.re.FindStringSubmatch(s)
+	return p.re
 }
+
+// find returns the match in s and its groups, or nil.
+func (p *pattern) find(s string) []string { return p.compiled().FindStringSubmatch(s) }
 
 // reports returns every report in the output, grouped by format.
 func (o *output) reports() []*report {
 	var found []*report
 	for _, f := range formats {
-		var present []string
-		for _, c := range f.clues() {
-			if strings.Contains(o.text, c.text) {
-				present = append(present, c.text)
-			}
+		found = append(found, o.reportsIn(f)...)
+	}
+	return found
+}
+
+// reportsIn returns one format's reports, in order.
+func (o *output) reportsIn(f format) []*report {
+	var present []string
+	for _, c := range f.clues() {
+		if strings.Contains(o.text, c.text) {
+			present = append(present, c.text)
 		}
-		if present == nil {
+	}
+	if present == nil {
+		return nil
+	}
+	var found []*report
+	var opener *report // of the series
+	o.floor, o.lastReport = 0, nil
+	for i := 0; i < len(o.lines); i++ {
+		if !containsAny(o.raw[i], present...) {
 			continue
 		}
-		o.floor, o.lastReport = 0, nil
-		var series *report
-		for i := 0; i < len(o.lines); i++ {
-			if !containsAny(o.raw[i], present...) {
-				continue
-			}
-			r := f.read(o, i)
-			if r == nil {
-				continue
-			}
-			r.start, r.end = max(min(r.start, i), 0), min(max(r.end, i+1), len(o.lines))
-			if r.name == "" && strings.TrimSpace(r.message) == "" { // cut off before it said anything
-				r.rank, r.inSeries = rankNone, false
-			}
-			if r.inSeries && series != nil && r.rank <= series.rank {
-				r.rank = rankNone
-			} else if r.inSeries {
-				series = r
-			}
-			found = append(found, r)
-			o.floor, o.lastReport, i = r.end, r, r.end-1
+		r := f.read(o, i)
+		if r == nil {
+			continue
 		}
+		r.start, r.end = max(min(r.start, i), 0), min(max(r.end, i+1), len(o.lines))
+		switch {
+		case r.name == "" && strings.TrimSpace(r.message) == "": // cut off before it said anything
+			r.rank = rankNone
+		case r.inSeries && opener != nil && r.rank <= opener.rank:
+			r.rank, opener.followers = rankNone, append(opener.followers, r)
+		case r.inSeries:
+			opener = r
+		}
+		found = append(found, r)
+		o.floor, o.lastReport, i = r.end, r, r.end-1
 	}
 	return found
 }

@@ -2,7 +2,7 @@ package trace
 
 import "strings"
 
-// goTest reads the first failed test from go test:
+// goTest reads the failed tests from go test:
 //
 //	--- FAIL: TestDiscount (0.00s)
 //	    price_test.go:17: got 100, want 90
@@ -17,34 +17,39 @@ func (goTest) read(o *output, i int) *report {
 	if !ok {
 		return nil
 	}
-	r := &report{runtime: "go", rank: rankTest, inSeries: true, start: i}
-	r.test, r.end = upTo(title, " ("), o.blockEnd(i+1, indentOf(o.line(i)))
-	leaf := i
-	for at := i + 1; at < r.end; at++ {
-		if title, ok := strings.CutPrefix(o.trimmed(at), "--- FAIL: "+r.test+"/"); ok {
-			r.test, leaf = r.test+"/"+upTo(title, " ("), at
-		}
+	test, end := upTo(title, " ("), o.blockEnd(i+1, indentOf(o.line(i)))
+	// A subtest explains its parent, whose verdict comes before its own, or with -json after.
+	if subtest := o.next(i+1, end-i-1, startsWith("--- FAIL: "+test+"/")); subtest >= 0 {
+		return ignored(i, subtest)
 	}
-	r.message = r.test + " failed"
-	from, to := leaf+1, o.blockEnd(leaf+1, indentOf(o.line(leaf)))
+	if o.lastReport != nil && strings.HasPrefix(o.lastReport.test, test+"/") {
+		return nil
+	}
+	r := &report{runtime: "go", message: test + " failed", end: end}
+	r.markFailedTest(test, i)
+	const reach = 2000
+	from, to := i+1, end
 	if o.next(from, to-from, isGoTestLog) < 0 {
-		// With -v, a test's log comes as it runs.
-		const reach = 2000
-		run := o.previous(i, reach, func(line string) bool { return strings.HasPrefix(line, "=== ") && strings.HasSuffix(line, " "+r.test) })
+		// With -v, a test's log comes as it runs, perhaps before others' verdicts.
+		run := o.above(i, reach, func(line string) bool { return strings.HasPrefix(line, "=== ") && strings.HasSuffix(line, " "+test) })
 		if run >= 0 {
 			from, to, r.start = run+1, o.until(run+1, startsWith("=== ", "--- ")), run
 		}
 	}
 	logged := readGoTestLog(o, r, from, to)
 
-	if strings.HasPrefix(o.line(r.end), "panic: ") && !strings.Contains(o.line(r.end), "test timed out") {
-		if panicked := (golang{}).read(o, r.end); panicked != nil {
+	for parent := test; strings.Contains(parent, "/"); {
+		if parent, _, _ = cutLast(parent, "/"); strings.HasPrefix(o.line(end), "--- FAIL: "+parent+" (") {
+			end = o.blockEnd(end+1, 0)
+		}
+	}
+	if strings.HasPrefix(o.line(end), "panic: ") && !strings.Contains(o.line(end), "test timed out") {
+		if panicked := (golang{}).read(o, end); panicked != nil {
 			r.adopt(panicked)
-			r.end = max(panicked.end, r.end+1)
+			r.end = max(panicked.end, end+1)
 		}
 	} else if logged && r.message == "race detected during execution of test" {
-		const reach = 200
-		if race := o.previous(i, reach, startsWith("WARNING: DATA RACE")); race >= 0 {
+		if race := o.above(i, reach, startsWith("WARNING: DATA RACE")); race >= 0 {
 			r.frames, _ = goFrames(o, race+2)
 			r.start = min(r.start, race)
 		}

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -26,6 +27,8 @@ func (jsonLog) clues() []clue {
 type logRecord struct {
 	level                       level
 	message, cause, kind, stack string
+	site                        Frame   // of the logging call
+	raised                      *report // an exception given as data
 }
 
 func (jsonLog) read(o *output, i int) *report {
@@ -34,7 +37,11 @@ func (jsonLog) read(o *output, i int) *report {
 	}
 	var record logRecord
 	_, fields, _ := strings.Cut(o.raw[i], `{"`) // the line in full, however long
-	record.collect(gjson.Parse(`{"`+fields), "", 0)
+	object := gjson.Parse(`{"` + fields)
+	record.collect(object, "", 0)
+	if strings.Contains(fields, `"exc_type"`) {
+		record.raised = structuredTraceback(o, object.Get("exception"))
+	}
 	return record.report(o, i)
 }
 
@@ -53,7 +60,7 @@ func (record *logRecord) report(o *output, i int) *report {
 		r.name = kind
 	}
 	stack := decodedLines(cmp.Or(record.stack, record.cause, record.message))
-	if inner := o.quoted(stack); inner != nil {
+	if inner := cmp.Or(record.raised, o.quoted(stack)); inner != nil {
 		r.adopt(inner)
 	} else if r.frames = loggedGoFrames(o, stack); r.frames != nil {
 		r.runtime = "go"
@@ -74,7 +81,39 @@ func (record *logRecord) report(o *output, i int) *report {
 		r.rank = rankLine
 	}
 	r.casual = record.level == levelNone && r.frames == nil
+	if site := record.site; r.frames == nil && site.File != "" && isPrintable(site.Function+site.File) {
+		r.frames = []Frame{o.frame(site.Function, site.File, site.Line)}
+		r.frames[0].Own = r.frames[0].Own && !strings.Contains(site.File, "@v")
+	}
 	return r
+}
+
+// setSite takes the place of the logging call, if it is one.
+func (record *logRecord) setSite(place string) {
+	if file, line, ok := splitPlace(place); ok && languageOf(file) != "" {
+		record.site = Frame{File: file, Line: line}
+	}
+}
+
+// structuredTraceback reads structlog's list of exceptions, which has the last one first.
+func structuredTraceback(o *output, exceptions gjson.Result) *report {
+	var last *report
+	for _, exception := range exceptions.Array() {
+		r := &report{runtime: "python", name: exception.Get("exc_type").Str, message: decodedLines(exception.Get("exc_value").Str)[0]}
+		if !isTypeName(r.name) {
+			break
+		}
+		for _, frame := range slices.Backward(exception.Get("frames").Array()) {
+			function, file := decodedLines(frame.Get("name").Str)[0], decodedLines(frame.Get("filename").Str)[0]
+			r.frames = append(r.frames, pythonFrameAt(o, function, file, number(frame.Get("lineno").Raw)))
+		}
+		if last == nil {
+			last = r
+		} else {
+			last.causedBy(r)
+		}
+	}
+	return last
 }
 
 // collect fills the record from an object, which is the value of the key parent.
@@ -86,6 +125,8 @@ func (record *logRecord) collect(object gjson.Result, parent string, depth int) 
 		switch {
 		case value.IsObject() && depth < maxDepth && inList(name, " err error exception thrown fields log context "):
 			record.collect(value, name, depth+1)
+		case value.IsObject() && name == "source" && value.Get("line").Exists():
+			record.site = Frame{Function: value.Get("function").Str, File: value.Get("file").Str, Line: number(value.Get("line").Raw)}
 		case inList(name, " level severity levelname level_name lvl log.level loglevel @l ") && !isError:
 			record.level = cmp.Or(record.level, jsonLevel(value))
 		case value.Type == gjson.String:
@@ -105,6 +146,8 @@ func (record *logRecord) set(name, value string, isError bool) {
 		record.cause = cmp.Or(record.cause, value)
 	case name == "error.type" || isError && inList(name, " type name class kind "):
 		record.kind = cmp.Or(record.kind, value)
+	case name == "caller" || name == "source":
+		record.setSite(value)
 	case inList(name, " msg message event @m @mt "):
 		record.message = cmp.Or(record.message, value)
 	}

@@ -55,7 +55,10 @@ func (node) read(o *output, i int) *report {
 		r.message = sentence(r.message, o.slice(header+1, r.end-1))
 	}
 	if _, reason, ok := strings.Cut(r.message, `The promise rejected with the reason "`); ok {
-		r.message = strings.TrimSuffix(reason, `".`)
+		r.message, r.vague = strings.TrimSuffix(reason, `".`), strings.HasPrefix(reason, "#<")
+		if r.vague { // an object, of which Node shows only the class
+			r.message = `The promise rejected with the reason "` + reason
+		}
 	}
 	// A syntax error is not in its own stack, and a thrown string has none.
 	file, line, _ := splitPlace(o.trimmed(at))
@@ -63,6 +66,11 @@ func (node) read(o *output, i int) *report {
 	inLoader := len(r.frames) > 0 && r.frames[0].File != "" && !r.frames[0].Own
 	if site.Own && (!hasOwn(r.frames) || r.name == "SyntaxError" && inLoader) {
 		r.frames = append([]Frame{site}, r.frames...)
+	}
+	if r.name == "TSError" { // ts-node quotes the compiler
+		if inner := (compiler{}).read(o, header+1); inner != nil {
+			r.message, r.frames, r.symbolic = inner.message, inner.frames, true
+		}
 	}
 	const maxTrailer = 30
 	if footer := o.next(r.end, maxTrailer, func(line string) bool { return isNodeFooter(line) || isThrowSite(line) }); isNodeFooter(o.line(footer)) {

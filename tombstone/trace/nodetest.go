@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// nodeTest reads the first failure from node --test, as TAP or from its spec reporter:
+// nodeTest reads the failures from node --test, as TAP or from its spec reporter:
 //
 //	not ok 2 - removes stock         test at stock.test.js:4:1
 //	  ---                            ✖ removes stock (0.7ms)
@@ -15,12 +15,15 @@ type nodeTest struct{}
 func init() { register(nodeTest{}) }
 
 func (nodeTest) clues() []clue {
-	return []clue{{"not ok ", tierFatal}, {"✖ failing tests:", tierFatal}}
+	return []clue{{"not ok ", tierFatal}, {"✖ failing tests:", tierFatal}, {"✖ ", 0}}
 }
 
 func (nodeTest) read(o *output, i int) *report {
 	var r *report
 	if o.line(i) == "✖ failing tests:" {
+		const reach = 4
+		r = readSpecFailure(o, o.next(i+1, reach, startsWith("✖ ")))
+	} else if o.lastReport != nil && i <= o.floor+1 && strings.HasPrefix(o.line(i), "✖ ") {
 		r = readSpecFailure(o, i)
 	} else if title, ok := strings.CutPrefix(o.trimmed(i), "not ok "); ok && !containsAny(title, "# TODO", "# SKIP") {
 		r = readTAPFailure(o, i, strings.TrimPrefix(strings.TrimLeft(title, "0123456789"), " - "))
@@ -42,9 +45,7 @@ func (nodeTest) read(o *output, i int) *report {
 	return r
 }
 
-func readSpecFailure(o *output, i int) *report {
-	const reach = 4
-	title := o.next(i+1, reach, startsWith("✖ "))
+func readSpecFailure(o *output, title int) *report {
 	if title < 0 {
 		return nil
 	}
@@ -80,7 +81,9 @@ func readTAPFailure(o *output, i int, title string) *report {
 		case "name":
 			r.name = value
 		case "failureType":
-			r.runtime = "node"
+			if r.runtime = "node"; value == "subtestsFailed" {
+				r.test = ""
+			}
 		case "location":
 			if file, line, ok := splitPlace(value); ok {
 				declared = []Frame{jsFrameAt(o, "", file, line)}

@@ -15,10 +15,7 @@ const wordEnds = " \t'\"`()[]{}<>,;="
 // normalize reduces a message to what its repeats share. In a symbolic message,
 // or one that is about a name in code, digits within names count.
 func normalize(message, cwd string, symbolic bool) string {
-	message = upTo(message, ". Did you mean", "; did you mean", " (@INC ", " (include_path=")
-	if isOverflow(message) { // what Python was doing at the limit is chance
-		message = upTo(message, " while ", " in comparison", " in __")
-	}
+	message = commonWording(message)
 	for _, quote := range []string{"‘", "’"} { // GNU tools quote by locale
 		message = strings.ReplaceAll(message, quote, "'")
 	}
@@ -103,7 +100,7 @@ func normalizeWord(word, cwd string, symbolic bool) string {
 	switch {
 	case strings.Contains(core, "://"):
 		return maskIDs(upTo(core, "?"), false) + punctuation
-	case hasAnyPrefix(core, "/", "~/") || len(core) > 2 && core[1] == ':' && (core[2] == '\\' || core[2] == '/'):
+	case isAbsolute(core):
 		return pathIdentity(core, cwd, symbolic) + punctuation
 	case strings.Index(core, "@") > 0 && !symbolic:
 		return mask + punctuation // an e-mail address, or an object and its hash

@@ -62,9 +62,14 @@ func (o *output) next(i, limit int, test func(line string) bool) int {
 	return -1
 }
 
-// previous is next going backwards, and stops at the floor.
+// previous is above, stopping at the floor.
 func (o *output) previous(i, limit int, test func(line string) bool) int {
-	for end := max(i-limit+1, o.floor); i >= end; i-- {
+	return o.above(i, min(limit, i-o.floor+1), test)
+}
+
+// above is next going backwards.
+func (o *output) above(i, limit int, test func(line string) bool) int {
+	for end := max(i-limit+1, 0); i >= end; i-- {
 		if test(o.line(i)) {
 			return i
 		}
@@ -91,8 +96,9 @@ func (o *output) slice(from, to int) []string {
 	return o.lines[min(max(from, 0), to):to]
 }
 
-func isBlank(line string) bool  { return line == "" }
-func notBlank(line string) bool { return line != "" }
+func isUnindented(line string) bool { return indentOf(line) == 0 }
+func isBlank(line string) bool      { return line == "" }
+func notBlank(line string) bool     { return line != "" }
 
 // startsWith returns a test for lines that, but for indentation, start with one of the prefixes.
 func startsWith(prefixes ...string) func(string) bool {

@@ -10,45 +10,54 @@ func program(argv []string, cwd string) string {
 	if len(argv) == 0 {
 		return ""
 	}
-	name := strings.TrimSuffix(fileIdentity(argv[0], cwd), ".exe")
-	family := strings.TrimRight(baseName(argv[0]), "0123456789.")
 	const (
 		interpreters = " sh bash dash zsh ksh ash fish python pypy node nodejs tsx ts-node ruby perl php lua luajit java elixir Rscript pwsh awk "
-		launchers    = " npm npx pnpm yarn bun bunx deno make gmake just task go cargo dotnet mvn mvnw gradle gradlew mix rake bundle" +
-			" uv uvx poetry pipenv tox docker podman kubectl git pytest composer "
+		launchers    = " npm pnpm yarn bun deno make gmake just task go cargo dotnet mvn mvnw gradle gradlew mix rake bundle" +
+			" uv poetry pipenv tox docker podman kubectl git pytest composer "
+		maxTasks = 4
 	)
-	words := []string{name}
-	wanted, subcommandOnly := 1, false
+	name := strings.TrimSuffix(fileIdentity(argv[0], cwd), ".exe")
+	family := strings.TrimRight(baseName(argv[0]), "0123456789.")
+	operands := operandsOf(family, argv)
 	switch {
-	case inList(family, interpreters):
-		words[0] = family
+	case inList(family, interpreters) && operands == nil:
+		return family
+	case inList(family, interpreters) && isCodeText(argv[operands[0]]):
+		return family + " " + argumentIdentity(argv[operands[0]], cwd)
+	case inList(family, interpreters): // a script is the same program when it is run directly
+		return program(argv[operands[0]:], cwd)
 	case inList(family, launchers):
-		wanted = 4
-	default:
-		subcommandOnly = true
+		for _, i := range operands[:min(len(operands), maxTasks)] {
+			name += " " + argumentIdentity(argv[i], cwd)
+		}
+	case operands != nil && operands[0] == 1 && consistsOf(argv[1], "abcdefghijklmnopqrstuvwxyz-"):
+		name += " " + argv[1] // a subcommand
 	}
-	for i := 1; i < len(argv) && wanted > 0; i++ {
-		arg := argv[i]
-		switch {
-		case arg == "--" && len(words) > 1:
-			wanted = 0
+	return name
+}
+
+// operandsOf returns the indexes of the arguments that are not options, settings or counts.
+func operandsOf(family string, argv []string) []int {
+	var operands []int
+	for i := 1; i < len(argv); i++ {
+		switch arg := argv[i]; {
+		case arg == "--" && operands != nil:
+			return operands
 		case takesValue(family, arg):
 			i++
-		case strings.HasPrefix(arg, "-") || isAssignment(arg) || isNumber(arg):
-		case subcommandOnly && (i > 1 || !consistsOf(arg, "abcdefghijklmnopqrstuvwxyz-")):
-			wanted = 0
-		default:
-			words = append(words, argumentIdentity(arg, cwd))
-			wanted--
+		case !strings.HasPrefix(arg, "-") && !isAssignment(arg) && !isNumber(arg):
+			operands = append(operands, i)
 		}
 	}
-	return strings.Join(words, " ")
+	return operands
 }
+
+func isCodeText(arg string) bool { return strings.ContainsAny(arg, " \n(;") }
 
 // argumentIdentity normalises a script's path, a task's name or inline code.
 func argumentIdentity(arg, cwd string) string {
 	const maxShown = 120
-	if !strings.ContainsAny(arg, " \n(;") {
+	if !isCodeText(arg) {
 		return fileIdentity(arg, cwd)
 	}
 	code := normalize(strings.ReplaceAll(arg, "\n", " "), cwd, true)
@@ -60,9 +69,16 @@ func argumentIdentity(arg, cwd string) string {
 
 // withoutWrappers skips programs that only change how another one runs.
 func withoutWrappers(argv []string) []string {
-	for len(argv) > 1 && inList(baseName(argv[0]), " env sudo nice nohup time timeout stdbuf setsid ionice tini dumb-init xvfb-run fatal-guard ") {
+	for len(argv) > 1 {
 		wrapper := baseName(argv[0])
-		argv = argv[1:]
+		switch {
+		case inList(wrapper, " env sudo nice nohup time timeout stdbuf setsid ionice tini dumb-init xvfb-run fatal-guard npx bunx uvx "):
+			argv = argv[1:]
+		case len(argv) > 2 && isOneOf(wrapper+" "+argv[1], "uv run", "poetry run", "pipenv run", "bundle exec", "npm exec", "pnpm exec"):
+			argv = argv[2:]
+		default:
+			return argv
+		}
 		for len(argv) > 1 && (argv[0] == "" || argv[0][0] == '-' || isDigit(argv[0][0]) || isAssignment(argv[0])) {
 			if takesValue(wrapper, argv[0]) {
 				argv = argv[1:]
@@ -91,6 +107,8 @@ func takesValue(family, option string) bool {
 		return hasAnyPrefix(option, "-", "+") && !strings.HasPrefix(option, "--") && strings.HasSuffix(option, "o")
 	case "make", "gmake":
 		return isOneOf(option, "-C", "-f")
+	case "uv", "uvx", "npx":
+		return isOneOf(option, "-p", "--python", "--package", "--with", "--from", "--project", "--directory", "--group", "--extra")
 	case "php":
 		return option == "-d"
 	case "docker", "podman":

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// pytest reads the first failure or error in pytest's report, in any --tb style:
+// pytest reads the failures and errors in pytest's report, in any --tb style:
 //
 //	______________ test_discount ______________
 //	>       assert total == 90
@@ -19,7 +19,7 @@ func init() { register(pytest{}) }
 func (pytest) clues() []clue {
 	return []clue{
 		{"= FAILURES =", tierFatal}, {"= ERRORS =", tierFatal}, {"short test summary info", tierFatal},
-		{"while loading conftest", tierFatal},
+		{"while loading conftest", tierFatal}, {"_ ", 0}, {"FAILED ", 0},
 	}
 }
 
@@ -33,17 +33,27 @@ func pytestTitle(line string) (string, bool) {
 }
 
 func (pytest) read(o *output, i int) *report {
-	if strings.Contains(o.line(i), "short test summary info") {
-		return readPytestSummary(o, i+1)
+	line := o.line(i)
+	title, titled := pytestTitle(line)
+	follows := o.lastReport != nil
+	const maxCapturedLines = 500
+	switch {
+	case strings.Contains(line, "short test summary info"):
+		const reach = 50
+		return readPytestSummary(o, o.next(i+1, reach, startsWith("FAILED ", "ERROR ")))
+	case follows && i == o.floor && strings.HasPrefix(line, "FAILED "):
+		return readPytestSummary(o, i)
+	case strings.Contains(line, "while loading conftest"):
+		return readPytestFailure(o, "", i+1)
+	case titled && containsAny(o.line(i-1), "= FAILURES =", "= ERRORS ="),
+		titled && follows && o.previous(i-1, maxCapturedLines, startsWith("===")) < 0: // in the same section
+		return readPytestFailure(o, title, i+1)
 	}
-	title, titled := pytestTitle(o.line(i + 1))
-	first := i + 2
-	if !titled {
-		if !strings.Contains(o.line(i), "while loading conftest") {
-			return nil
-		}
-		title, first = "", i+1
-	}
+	return nil
+}
+
+// readPytestFailure reads the section that begins at line first, under a title.
+func readPytestFailure(o *output, title string, first int) *report {
 	end := o.until(first, func(line string) bool {
 		_, titled := pytestTitle(line)
 		return titled || strings.HasPrefix(line, "===") || strings.HasPrefix(line, "--") && strings.Contains(line, " Captured ")
@@ -58,7 +68,7 @@ func (pytest) read(o *output, i int) *report {
 	}
 	// A module or fixture that is broken is so whichever test comes to it first.
 	if !hasAnyPrefix(title, "ERROR collecting", "ERROR at setup") {
-		r.test = title
+		r.test, r.byFile = title, true // --tb=line names no function
 	}
 	r.runtime, r.rank, r.inSeries, r.start, r.end = "python", rankTest, true, first-1, end
 	return r
@@ -116,23 +126,36 @@ func explainPytest(o *output, r *report, lines []string) {
 	} else if strings.HasPrefix(first, "assert ") {
 		r.name = "AssertionError"
 	}
-	r.message = sentence(first, lines[1:])
+	r.message = pythonSentence(first, lines[1:])
 }
 
 // readPytestSummary reads "FAILED path::test - message", which is all that --tb=no leaves.
 func readPytestSummary(o *output, i int) *report {
-	const reach = 50
-	at := o.next(i, reach, startsWith("FAILED ", "ERROR "))
-	if at < 0 {
+	if i < 0 {
 		return nil
 	}
-	_, entry, _ := strings.Cut(o.line(at), " ")
-	test, text, explained := strings.Cut(entry, " - ")
-	r := &report{runtime: "python", message: o.line(at), rank: rankTest, inSeries: true, start: at, end: at + 2}
-	if explained {
-		explainPytest(o, r, []string{text})
+	_, entry, _ := strings.Cut(o.line(i), " ")
+	id, text, explained := strings.Cut(entry, " - ")
+	file, test, _ := strings.Cut(id, "::")
+	r := &report{runtime: "python", message: o.line(i), rank: rankTest, inSeries: true, start: i, end: i + 1}
+	r.test, r.byFile, r.frames = strings.ReplaceAll(test, "::", "."), true, []Frame{o.frame("", file, 0)}
+	if strings.HasPrefix(o.line(i), "ERROR ") {
+		r.test = ""
 	}
-	file, test, _ := strings.Cut(test, "::")
-	r.test, r.frames = strings.ReplaceAll(test, "::", "."), []Frame{o.frame("", file, 0)}
+	if !explained {
+		return r
+	}
+	// --tb=line gives the place, and the message uncut, further up.
+	const reach = 200
+	says := ": " + strings.TrimSuffix(text, "...")
+	for _, line := range o.slice(i-reach, i) {
+		if at := strings.Index(line, says); at > 0 {
+			if file, number, ok := splitPlace(line[:at]); ok && strings.HasSuffix(file, ".py") {
+				text, r.frames = line[at+len(": "):], []Frame{pythonFrameAt(o, "", file, number), r.frames[0]}
+				break
+			}
+		}
+	}
+	explainPytest(o, r, []string{text})
 	return r
 }

@@ -102,12 +102,13 @@ func readTraceback(o *output, i int) *report {
 		if strings.HasSuffix(line, tracebackHeader) {
 			break
 		}
-		name, message, ok := splitError(strings.ReplaceAll(o.trimmed(i), ".<locals>.", ".$."))
-		if level, _ := logLevel(line); ok && (level == levelNone || isErrorName(name)) {
-			r.name, r.end = strings.ReplaceAll(name, ".$.", ".<locals>."), i+1
-			r.message = message
+		name, message, _ := strings.Cut(o.trimmed(i)+" ", ": ")
+		name = strings.TrimSpace(name)
+		class := strings.ReplaceAll(name, ".<locals>.", ".")
+		if level, _ := logLevel(line); isTypeName(class) && (level == levelNone || isErrorName(class)) {
+			r.name, r.end = name, i+1
 			if message != "" || strings.HasSuffix(line, ":") {
-				r.message = sentence(message, o.slice(i+1, i+5))
+				r.message = pythonSentence(message, o.slice(i+1, i+5))
 			}
 			slices.Reverse(r.frames)
 			return r
@@ -116,6 +117,15 @@ func readTraceback(o *output, i int) *report {
 	}
 	// Frames without an exception are a stack dump, or were cut off.
 	return &report{runtime: "python", start: r.start, end: r.end}
+}
+
+// pythonSentence is sentence, with the field and the reason that Pydantic lists under a count.
+func pythonSentence(first string, more []string) string {
+	first = strings.TrimSpace(first)
+	if count, _, ok := strings.Cut(first, " validation error"); ok && isNumber(count) && len(more) >= 2 && indentOf(more[1]) > indentOf(more[0]) {
+		return first + ": " + strings.TrimSpace(more[0]) + ": " + strings.TrimSpace(upTo(more[1], " (type=", " [type="))
+	}
+	return sentence(first, more)
 }
 
 // readExceptionGroup reads a group, whose lines stand behind "|" and whose members are set off by "+---".

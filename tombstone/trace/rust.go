@@ -63,24 +63,14 @@ func readRustPanic(o *output, i int) *report {
 	if strings.HasPrefix(o.line(r.end), "note: ") {
 		r.end++
 	}
-	place = strings.TrimSuffix(place, ":")
-	if file, line, ok := splitPlace(place); ok {
-		site := rustFrameAt(o, "", file, line)
-		isSite := func(f Frame) bool { return f.Line == line && baseName(f.File) == baseName(file) }
-		if at := slices.IndexFunc(r.frames, isSite); at >= 0 {
-			r.frames = r.frames[at:]
-			r.frames[0].File = file
-		} else if site.Own || r.frames == nil {
-			// With no function to go by, the column tells two places in a file apart.
-			_, column, _ := cutLast(place, ":")
-			r.frames, r.detail = append([]Frame{site}, r.frames...), "column_"+column
-		}
-	}
+	placeRustPanic(o, r, strings.TrimSuffix(place, ":"))
 	// A thread's panic ends the program when main passes it on, and says more than main's.
 	if strings.Contains(r.message, "Any { .. }") || hasAnyPrefix(r.message, "a scoped thread panicked", "panic in a function that cannot unwind", "panic in a destructor") {
 		if earlier := o.lastReport; earlier != nil && earlier.name == "panic" {
 			r.causedBy(earlier)
 		}
+	} else if _, name, _ := strings.Cut(thread, "thread '"); isFailedRustTest(o, upTo(name, "'"), r.end) {
+		r.test, r.detail, r.rank, r.inSeries = upTo(name, "'"), "", rankTest, true
 	} else if !strings.Contains(thread, "thread 'main'") && o.failure.Signal == "" && o.failure.ExitCode != rustPanicStatus {
 		r.rank = rankTrace
 	}
@@ -88,6 +78,38 @@ func readRustPanic(o *output, i int) *report {
 }
 
 const rustPanicStatus = 101
+
+// placeRustPanic makes r's frames start at the place that the panic gives.
+func placeRustPanic(o *output, r *report, place string) {
+	file, line, ok := splitPlace(place)
+	if !ok {
+		return
+	}
+	site := rustFrameAt(o, "", file, line)
+	if site.Own || r.frames == nil {
+		// Only RUST_BACKTRACE gives a function, so the column tells two places in a file apart.
+		_, column, _ := cutLast(place, ":")
+		r.detail, r.byFile = "column_"+column, true
+	}
+	isSite := func(f Frame) bool { return f.Line == line && baseName(f.File) == baseName(file) }
+	if at := slices.IndexFunc(r.frames, isSite); at >= 0 {
+		r.frames = r.frames[at:]
+		r.frames[0].File = file
+	} else if r.byFile {
+		r.frames = append([]Frame{site}, r.frames...)
+	}
+}
+
+// isFailedRustTest reports whether a thread whose panic ends at line i ran a
+// test that failed under --nocapture, where only stdout's last lines say so.
+func isFailedRustTest(o *output, thread string, i int) bool {
+	const reach, listSize = 200, 4 << 10
+	if o.next(i, reach, startsWith("error: test failed", "test result: FAILED")) < 0 {
+		return false
+	}
+	stdout := cmp.Or(o.failure.Combined, o.failure.Stdout)
+	return strings.Contains(stdout[max(len(stdout)-listSize, 0):], "    "+thread+"\n")
+}
 
 func rustFrames(o *output, i int) ([]Frame, int) {
 	var frames []Frame
@@ -127,10 +149,7 @@ func readRustTest(o *output, i int) *report {
 		r.message, _ = cutAnyPrefix(r.message, "Error: ", "note: ")
 	}
 	r.test = upTo(strings.TrimPrefix(o.line(i), "---- "), " stdout ----", " (line ")
-	r.message, r.detail = cmp.Or(r.message, r.test+" failed"), ""
-	if len(r.frames) > 0 && r.frames[0].Own {
-		r.frames[0].Function = "" // the test names the place, with RUST_BACKTRACE or without
-	}
+	r.message, r.detail = cmp.Or(r.message, r.test+" failed"), "" // the test tells places apart
 	return r
 }
 

@@ -138,6 +138,11 @@ func baseName(path string) string {
 	return path[strings.LastIndexAny(path, `/\`)+1:]
 }
 
+// isAbsolute reports whether a path from any system starts at a root or a home.
+func isAbsolute(path string) bool {
+	return hasAnyPrefix(path, "/", "~/") || len(path) > 2 && hasAnyPrefix(path[1:], `:\`, ":/")
+}
+
 func slashed(path string) string { return strings.ReplaceAll(path, `\`, "/") }
 
 func isPrintable(s string) bool {
