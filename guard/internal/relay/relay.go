@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -60,12 +61,13 @@ type Outcome struct {
 // stream does not hold up the other.
 type Relay struct {
 	Stream
-	buffer  []byte
-	held    []byte // the start of a line whose rest is on its way
-	pace    pacer
-	noTee   bool
-	outcome Outcome
-	done    chan struct{}
+	buffer    []byte
+	held      []byte // the start of a line whose rest is on its way
+	heldSince time.Time
+	pace      pacer
+	noTee     bool
+	outcome   Outcome
+	done      chan struct{}
 
 	copied  atomic.Uint64
 	busy    atomic.Bool
@@ -127,7 +129,7 @@ func (r *Relay) run(finish *fdio.Cord) Outcome {
 	for {
 		limit := -1
 		if len(r.held) > 0 {
-			limit = holdMilliseconds
+			limit = int(holdTime.Milliseconds())
 		}
 		fdio.Poll(fds, limit)
 		switch {

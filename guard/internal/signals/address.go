@@ -14,6 +14,8 @@ const (
 	// mergeWindow covers a second signal to the group that merged with the first
 	// while that was pending in the witness, but reached us as two.
 	mergeWindow = 5 * time.Millisecond
+	// sweepTime covers a service manager that sends TERM to each process in turn, us first.
+	sweepTime = 5 * time.Millisecond
 	// reorderWindow covers a stop and a CONT that Go hands over in the wrong order.
 	reorderWindow = 25 * time.Millisecond
 )
@@ -74,7 +76,7 @@ func (c *Catcher) AddressOf(sig syscall.Signal) Address {
 	// A stop and a CONT each clear the other from the witness.
 	jobControl := sig == unix.SIGCONT || IsJobControlStop(sig)
 	switch {
-	case c.witnessed(sig):
+	case c.witnessed(sig), seemsTyped(sig):
 		c.owed = c.owed && !jobControl
 		return ToGroup
 	case sig == unix.SIGCONT && slices.ContainsFunc(jobControlStops, c.witnessed),
@@ -87,6 +89,8 @@ func (c *Catcher) AddressOf(sig syscall.Signal) Address {
 	case IsJobControlStop(sig) && behindContinue:
 		return Superseded
 	case time.Since(c.witnessedAt[sig]) < mergeWindow:
+		return ToGroup
+	case sig == unix.SIGTERM && c.witnessedSoon(sig):
 		return ToGroup
 	default:
 		return ToUs
@@ -112,4 +116,9 @@ func (c *Catcher) witnessed(sig syscall.Signal) bool {
 	}
 	c.witnessedAt[sig] = time.Now()
 	return true
+}
+
+func (c *Catcher) witnessedSoon(sig syscall.Signal) bool {
+	time.Sleep(sweepTime)
+	return c.witnessed(sig)
 }

@@ -1,9 +1,17 @@
 package signals
 
-import "syscall"
+import (
+	"slices"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/fatal-guard/fatal-guard/guard/internal/fdio"
+	"github.com/fatal-guard/fatal-guard/guard/internal/terminal"
+)
 
 // Witness is absent on macOS, where a process cannot fork without the C
-// library. Every signal then counts as sent to the wrapper alone.
+// library.
 type Witness struct{}
 
 // StartWitness returns nil.
@@ -17,3 +25,17 @@ func (*Witness) Saw(syscall.Signal) bool { return false }
 
 // Stop does nothing.
 func (*Witness) Stop() {}
+
+// seemsTyped guesses that a signal which a terminal can send to its foreground came from there.
+func seemsTyped(sig syscall.Signal) bool {
+	if !slices.Contains([]syscall.Signal{unix.SIGINT, unix.SIGQUIT, unix.SIGTSTP, unix.SIGWINCH}, sig) {
+		return false
+	}
+	tty, err := unix.Open("/dev/tty", unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return false
+	}
+	defer fdio.Close(&tty)
+	foreground, err := terminal.ForegroundOf(tty)
+	return err == nil && foreground == unix.Getpgrp()
+}

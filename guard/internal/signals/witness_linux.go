@@ -151,3 +151,6 @@ func (w *Witness) Stop() {
 	_, _ = fdio.Retry(func() (int, error) { return unix.Wait4(w.pid, nil, unix.WALL, nil) })
 	fdio.Close(&w.ours, &w.its)
 }
+
+// seemsTyped makes no guess, since there is a witness to ask.
+func seemsTyped(syscall.Signal) bool { return false }
