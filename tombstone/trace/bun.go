@@ -52,14 +52,16 @@ func (bun) read(o *output, i int) *report {
 	for o.line(r.end) == "" && isBunSource(o.line(r.end+1)) {
 		caret := o.until(r.end+1, func(line string) bool { return !isBunSource(line) })
 		cause := readBunError(o, caret+1)
-		if r.end = cause.end; len(r.frames) > 1 || r.frames[0].Function != "" || cause.name != "" {
+		r.end = cause.end
+		if len(r.frames) > 1 || r.frames[0].Function != "" || cause.name != "" {
 			r.causedBy(cause)
 		}
 	}
 	const reach = 3
 	after := o.next(r.end, reach, notBlank)
 	if test, failed := cutAnyPrefix(o.line(after), "(fail) ", "✗ "); failed {
-		r.test, r.rank, r.inSeries, r.end = upTo(test, " ["), rankTest, true, after+1
+		r.markFailedTest(upTo(test, " ["), r.start)
+		r.end = after + 1
 	} else if strings.HasPrefix(o.line(after), "Bun v") {
 		r.rank, r.end = rankFatal, after+1
 	} else {
@@ -70,7 +72,8 @@ func (bun) read(o *output, i int) *report {
 
 func readBunError(o *output, i int) *report {
 	r := &report{runtime: "bun", start: i, end: i + 1}
-	if r.name, r.message = splitJSHeader(o.line(i)); r.name == "" {
+	r.name, r.message = splitJSHeader(o.line(i))
+	if r.name == "" {
 		r.message = strings.TrimPrefix(r.message, "error: ")
 	}
 	const reach = 60

@@ -35,9 +35,7 @@ func (cmake) read(o *output, i int) *report {
 	}
 	for _, site := range sites {
 		if file, line, ok := splitPlace(upTo(strings.TrimSpace(site), " (")); ok {
-			frame := o.frame("", file, line)
-			frame.Own = frame.Own && !strings.Contains(file, "/share/cmake")
-			r.frames = append(r.frames, frame)
+			r.frames = append(r.frames, o.frame("", file, line, "/share/cmake"))
 		}
 	}
 	return r

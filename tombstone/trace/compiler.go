@@ -63,9 +63,9 @@ func (compiler) read(o *output, i int) *report {
 	file := match[1]
 	r := compilerError(languageOf(file), upTo(match[3], " [/"), i) // MSBuild appends the project
 	r.frames = []Frame{o.frame("", file, number(match[2]))}
-	r.end = o.until(i+1, func(line string) bool { return indentOf(line) == 0 })
+	r.end = o.until(i+1, isUnindented)
 	if isWarning {
-		return &report{start: i, end: r.end}
+		return ignored(i, r.end)
 	}
 	const reach = 4
 	if symbol := o.next(i+1, reach, func(line string) bool { return strings.Contains(line, " symbol: ") }); symbol >= 0 && r.message == "cannot find symbol" {

@@ -42,7 +42,7 @@ func (deno) read(o *output, i int) *report {
 	case checked:
 		r.name, r.message, r.symbolic, r.inSeries = "", typeError, true, true
 	case inTest:
-		r.test, r.start, r.rank, r.inSeries = test, i-1, rankTest, true
+		r.markFailedTest(test, i-1)
 	}
 	return r
 }

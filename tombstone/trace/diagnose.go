@@ -3,7 +3,6 @@ package trace
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -84,65 +83,6 @@ func (o *output) otherTests(first *report) []*report {
 	return others
 }
 
-// endedByWrapper reports whether the wrapper, not the output, knows what went wrong.
-func (f *Failure) endedByWrapper() bool { return isOneOf(f.Cause, "timeout", "stall", "oom", "start") }
-
-// status says in plain words how the run ended.
-func (f *Failure) status() string {
-	switch {
-	case f.Summary != "":
-		return f.Summary
-	case f.Cause == "timeout":
-		return "timed out"
-	case f.Cause == "stall":
-		return "stalled"
-	case f.Cause == "oom":
-		return "killed for lack of memory"
-	case f.Cause == "start":
-		return "could not start command"
-	case f.Signal != "":
-		return "killed by " + f.Signal + signalMeaning(f.Signal)
-	}
-	return "exited with status " + strconv.Itoa(f.ExitCode)
-}
-
-func signalMeaning(signal string) string {
-	switch signal {
-	case "SIGSEGV":
-		return " (segmentation fault)"
-	case "SIGABRT":
-		return " (aborted)"
-	case "SIGBUS":
-		return " (bus error)"
-	case "SIGFPE":
-		return " (arithmetic error)"
-	case "SIGILL":
-		return " (illegal instruction)"
-	case "SIGPIPE":
-		return " (broken pipe)"
-	case "SIGXCPU":
-		return " (CPU time limit exceeded)"
-	case "SIGXFSZ":
-		return " (file size limit exceeded)"
-	}
-	return ""
-}
-
-// leastRank returns the lowest rank that can explain how the run ended. What a
-// program logged some time before a signal struck it explains nothing, but
-// programs do say why before they abort.
-func (f *Failure) leastRank() rank {
-	// Windows has statuses in place of signals: 0xC... is a fault, and these two are its abort and trap.
-	const abort, trap = 0xC0000409, 0x80000003
-	switch status := uint32(f.ExitCode); {
-	case isOneOf(f.Signal, "SIGABRT", "SIGTRAP"), status == abort, status == trap:
-		return rankWordy
-	case f.Signal == "" && status>>28 != 0xC:
-		return rankHandled
-	}
-	return rankFatal
-}
-
 // fatalReport returns the report that best explains the failure, or nil.
 func (o *output) fatalReport(mayBeData bool) *report {
 	reports := o.reports()
@@ -165,26 +105,6 @@ func (o *output) fatalReport(mayBeData bool) *report {
 	return best
 }
 
-// beats reports whether r is a better explanation than another report from the
-// same stream: of a higher rank, or else later, or else the one that quotes it.
-func (r *report) beats(other *report) bool {
-	switch {
-	case other == nil:
-		return true
-	case r.rank != other.rank:
-		return r.rank > other.rank
-	case r.start >= other.end || other.start >= r.end:
-		return r.start > other.start
-	}
-	return r.start < other.start || r.start == other.start && r.end > other.end
-}
-
-// overrules reports whether r, coming after a trace, shows that it was handled.
-func (r *report) overrules(earlier *report) bool {
-	return r.final && earlier.rank == rankTrace &&
-		(earlier.message == "" || !strings.Contains(r.message, earlier.message))
-}
-
 // tidy makes a message one line of bounded length.
 func tidy(message string) string {
 	message = strings.TrimSpace(strings.ReplaceAll(message, "\t", " "))
@@ -205,10 +125,7 @@ func innermost(frames []Frame) ([]Frame, string) {
 	if i >= maxFrames {
 		kept[maxFrames-1] = frames[i]
 	}
-	if frames[i].Line == 0 {
-		return kept, frames[i].File
-	}
-	return kept, frames[i].File + ":" + strconv.Itoa(frames[i].Line)
+	return kept, frames[i].place()
 }
 
 func tidyCauses(causes []Cause) []Cause {
@@ -218,37 +135,4 @@ func tidyCauses(causes []Cause) []Cause {
 		c.Frames, c.Location = innermost(c.Frames)
 	}
 	return causes
-}
-
-// snippet returns the lines of a report that show its error and nearest frames.
-// Where the error is not at the top, as in Python, it is written out afresh, so
-// that it survives the snippet being cut short.
-func (o *output) snippet(r *report) string {
-	const nearTop = 5
-	lines := o.slice(r.start, min(r.end, r.start+maxSnippetLines))
-	says := cmp.Or(clip(r.message, 30), r.name)
-	at := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, says) })
-	if at >= 0 && at < nearTop && !strings.HasPrefix(lines[at], "{") {
-		return strings.TrimRight(strings.Join(dedent(lines), "\n"), "\n")
-	}
-	text := strings.TrimSuffix(strings.TrimPrefix(r.name+": "+tidy(r.message), ": "), ": ")
-	frames, _ := innermost(r.frames)
-	if own := slices.IndexFunc(frames, func(f Frame) bool { return f.Own }); own >= nearTop {
-		frames = append(frames[:nearTop-2], frames[own:]...)
-	}
-	for _, f := range frames[:min(len(frames), maxSnippetLines-1)] {
-		text += "\n    at " + f.describe()
-	}
-	return text
-}
-
-func (f Frame) describe() string {
-	place := f.File
-	if f.Line > 0 {
-		place += ":" + strconv.Itoa(f.Line)
-	}
-	if f.Function == "" || place == "" {
-		return f.Function + place
-	}
-	return f.Function + " (" + place + ")"
 }

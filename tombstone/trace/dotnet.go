@@ -17,16 +17,17 @@ func (dotnet) clues() []clue {
 	return []clue{{"Unhandled exception", tierFatal}, {"Unhandled Exception", tierFatal}, {"Stack overflow.", tierFatal}, {"Process terminated.", 0}, {":line ", 0}, {"at System.", 0}}
 }
 
+const maxDotnetMessageLines = 40
+
 func (dotnet) read(o *output, i int) *report {
-	const maxMessageLines = 40
-	header, rank := i, rankFatal
+	header, printed := i, false
 	text, unhandled := cutAnyPrefix(o.line(i), "Unhandled exception.", "Unhandled Exception:", "Process terminated.")
 	if _, isFrame := dotnetFrame(o, text); isFrame {
-		header = o.previous(i, maxMessageLines, func(line string) bool { return throwableIn(line) != "" && !strings.HasPrefix(line, " ---> ") })
+		header = o.previous(i, maxDotnetMessageLines, func(line string) bool { return throwableIn(line) != "" && !strings.HasPrefix(line, " ---> ") })
 		if header < 0 {
 			return nil
 		}
-		text, rank = throwableIn(o.line(header)), rankNone
+		text, printed = throwableIn(o.line(header)), true
 	} else if !unhandled && text != "Stack overflow." {
 		return nil
 	} else if text == "" {
@@ -34,13 +35,24 @@ func (dotnet) read(o *output, i int) *report {
 		text = o.line(header)
 	}
 
-	first := o.next(header+1, maxMessageLines, func(line string) bool {
+	r := readDotnetChain(o, header, text)
+	r.rank, r.start = rankFatal, min(header, i)
+	if printed {
+		r.rank = o.printedRank(header, r.end)
+	}
+	return r
+}
+
+// readDotnetChain reads the exception whose header, at line i, is given without any lead-in.
+func readDotnetChain(o *output, i int, header string) *report {
+	first := o.next(i+1, maxDotnetMessageLines, func(line string) bool {
 		_, ok := dotnetFrame(o, line)
 		return ok
 	})
-	chain := []*report{dotnetException(text)}
-	r, end := chain[0], header+1
-	for _, line := range o.slice(header+1, first) {
+	chain := []*report{dotnetException(header)}
+	r := chain[0]
+	r.end = i + 1
+	for _, line := range o.slice(i+1, first) {
 		if inner, ok := strings.CutPrefix(line, " ---> "); ok {
 			chain = append(chain, dotnetException(inner))
 		}
@@ -53,13 +65,10 @@ func (dotnet) read(o *output, i int) *report {
 		} else if !strings.HasPrefix(o.trimmed(first), "---") || strings.HasPrefix(o.line(first), " ---> ") {
 			break
 		}
-		end = first + 1
+		r.end = first + 1
 	}
 	for _, inner := range chain[1:] {
 		r.causedBy(inner)
-	}
-	if r.rank, r.start, r.end = rank, min(header, i), end; rank == rankNone {
-		r.rank = o.printedRank(header, end)
 	}
 	return r
 }

@@ -2,7 +2,7 @@ package trace
 
 import "strings"
 
-// elixir reads Elixir's exceptions and exits, and ExUnit's first failure:
+// elixir reads Elixir's exceptions and exits, and ExUnit's failures:
 //
 //	** (KeyError) key :pallet not found in: [crate: 4]
 //	    (shop 0.1.0) lib/shop/restock.ex:23: Shop.Restock.units/1
@@ -17,7 +17,7 @@ func (elixir) clues() []clue {
 func (elixir) read(o *output, i int) *report {
 	if index, title, ok := strings.Cut(o.trimmed(i), ") "); ok && isNumber(index) && strings.Contains(o.line(i+1), ".ex") {
 		r := readElixirError(o, i+2, o.blockEnd(i+1, indentOf(o.line(i))))
-		r.test, r.rank, r.inSeries, r.start = title, rankTest, true, i
+		r.markFailedTest(title, i)
 		return r
 	}
 	if place, ok := strings.CutPrefix(o.trimmed(i), "└─ "); ok { // a diagnostic of Elixir 1.15 or later
@@ -52,7 +52,8 @@ func readElixirError(o *output, i, end int) *report {
 		text := o.trimmed(at)
 		if banner, ok := strings.CutPrefix(text, "** ("); ok && r.name == "" && r.frames == nil {
 			kind, message, _ := strings.Cut(banner, ") ")
-			if r.message = message; isTypeName(kind) && !isOneOf(kind, "EXIT", "exit", "throw", "stop", "Mix") {
+			r.message = message
+			if isTypeName(kind) && !isOneOf(kind, "EXIT", "exit", "throw", "stop", "Mix") {
 				r.name = kind
 			}
 			place, rest, _ := strings.Cut(message, ": ")
@@ -80,8 +81,8 @@ func elixirFrame(o *output, text string) (Frame, bool) {
 	}
 	place, function, _ := strings.Cut(text, ": ")
 	file, line, ok := splitPlace(place)
-	frame := o.frame(function, file, line)
+	frame := o.frame(function, file, line, "/deps/")
 	const platform = " elixir stdlib kernel erts mix ex_unit logger eex iex phoenix plug ecto ecto_sql jason db_connection postgrex cowboy bandit "
-	frame.Own = frame.Own && !inList(upTo(app, " "), platform) && !strings.Contains("/"+file, "/deps/")
+	frame.Own = frame.Own && !inList(upTo(app, " "), platform)
 	return frame, ok && hasAnySuffix(file, ".ex", ".exs", ".erl", "nofile")
 }

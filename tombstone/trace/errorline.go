@@ -48,31 +48,24 @@ func (o *output) errorLine(i int, recent bool) *report {
 	if level == levelNone {
 		text = withoutTime(line)
 	}
-	if level == levelInfo || level == levelWarning || level == levelNone && !recent && !strings.Contains(text, ": ") || isChatter(line) {
+	unmarked := level == levelNone && !strings.Contains(text, ": ")
+	if level == levelInfo || level == levelWarning || unmarked && !recent || isChatter(line) {
 		return nil
 	}
-	r := &report{message: text, rank: rankPlain, casual: true}
 	lower := strings.ToLower(clip(text, 400))
-	name, message, _ := splitError(text)
+	r := markedError(o.line(i), text, level)
 	switch {
-	case level == levelNone && isErrorName(name) && message != "":
-		r.name, r.message, r.rank, r.final = name, message, rankLine, true
-	case level != levelNone:
-		logged := isDigit(line[0]) || line[0] == '[' || !strings.Contains(line, ": "+text)
-		r.rank, r.casual, r.final = rankLine, false, !logged || level == levelFatal
-		if level == levelFatal && logged {
-			r.rank = rankTrace
-		}
+	case r != nil:
 	case isUnindented(o.line(i)) && (namesProgram(text) && hasErrorWord(lower) || namesKindOfError(lower)):
-		r.rank = rankLine
+		r = &report{message: text, rank: rankLine, casual: true}
 	case !recent || isMeasure(text):
 		return nil
 	case hasErrorWord(lower):
-		r.rank = rankWordy
-	case indentOf(o.line(i)) > 0 || !looksLikeComplaint(text):
-		return nil
+		r = &report{message: text, rank: rankWordy, casual: true}
+	case isUnindented(o.line(i)) && looksLikeComplaint(text):
+		r = &report{message: text, rank: rankPlain, casual: true, identity: identity{vague: true}}
 	default:
-		r.vague = true
+		return nil
 	}
 	if r.rank > rankPlain && (r.message == "" || strings.HasSuffix(r.message, ":")) {
 		r.message = sentence(r.message, o.slice(i+1, i+4))
@@ -86,6 +79,23 @@ func (o *output) errorLine(i int, recent bool) *report {
 		r.rank, r.final = rankHandled, false
 	}
 	return r
+}
+
+// markedError reads a line that has an error's level or type before its text, or returns nil.
+func markedError(line, text string, severity level) *report {
+	if severity == levelNone {
+		if name, message, _ := splitError(text); isErrorName(name) && message != "" {
+			return &report{name: name, message: message, rank: rankLine, final: true, casual: true}
+		}
+		return nil
+	}
+	// A program gives up with "error: text", but logs errors and goes on.
+	line = strings.TrimLeft(line, " \t")
+	logged := isDigit(line[0]) || line[0] == '[' || !strings.Contains(line, ": "+text)
+	if logged && severity == levelFatal {
+		return &report{message: text, rank: rankTrace, final: true}
+	}
+	return &report{message: text, rank: rankLine, final: !logged}
 }
 
 // isChatter recognises lines that say nothing of a failure, whatever words they hold.
@@ -157,19 +167,22 @@ func looksLikeComplaint(line string) bool {
 	if len(words) == 0 || hasAnySuffix(line, "...", "…", "%") || containsAny(line, " --", " -o ", " -c ", "\t") {
 		return false
 	}
-	if len(words) > 1 && inList(words[0], " get head post put patch delete ") && strings.HasPrefix(words[1], "/") {
-		return false // an access log
-	}
 	if len(words) < 2 && !strings.ContainsFunc(line, func(r rune) bool { return r > unicode.MaxLatin1 }) {
 		return inList(words[0], " boom oops nope killed terminated died ")
 	}
-	if strings.HasSuffix(words[0], "ed") && !isOneOf(words[0], "expected", "wanted", "need", "needed") && len(words) > 1 && isNumber(words[1]) {
-		return false // a tally, such as "uploaded 3 parts"
+	if len(words) > 1 && isActivity(words[0], words[1]) {
+		return false
 	}
 	const progress = " starting stopping running building compiling loading cleaning closing checking waiting connecting" +
 		" downloading installing processing deploying shutdown finished done started stopped closed released removed removing" +
 		" cleaned cleanup loaded listening flushed flushing saved wrote step bye processed completed sent received python python3 node sh bash exit test cd echo "
 	return !inList(strings.TrimRight(words[0], ":,."), progress) && !strings.HasPrefix(words[0], "./") || strings.HasSuffix(words[0], ":")
+}
+
+// isActivity recognises the first words of an access log's line, or of a tally such as "uploaded 3 parts".
+func isActivity(first, second string) bool {
+	return inList(first, " get head post put patch delete ") && strings.HasPrefix(second, "/") ||
+		strings.HasSuffix(first, "ed") && !isOneOf(first, "expected", "wanted", "need", "needed") && isNumber(second)
 }
 
 // errorWords only tells the Recorder which lines errorLines may want.

@@ -22,7 +22,7 @@ func (faulthandler) read(o *output, i int) *report {
 	if thread < 0 {
 		return r
 	}
-	r.end = o.until(thread+1, func(line string) bool { return indentOf(line) == 0 })
+	r.end = o.until(thread+1, isUnindented)
 	for _, line := range o.slice(thread+1, r.end) {
 		if frame, ok := pythonFrame(o, line); ok {
 			r.frames = append(r.frames, frame)

@@ -91,20 +91,6 @@ func digest(text string) string {
 	return hex.EncodeToString(hash.Sum(nil))
 }
 
-// ending names how a run ended, without durations, sizes or the signal that
-// the wrapper happened to need.
-func (f *Failure) ending() string {
-	switch {
-	case f.Cause == "start":
-		return "start " + strconv.Itoa(f.ExitCode)
-	case f.endedByWrapper():
-		return f.Cause
-	case f.Signal != "":
-		return f.Signal
-	}
-	return cmp.Or(normalize(f.Summary, f.Cwd, false), "exit "+strconv.Itoa(f.ExitCode))
-}
-
 // ownPlaces names the function and file of each of the program's own frames.
 func ownPlaces(frames []Frame, cwd string, byFile bool) []string {
 	var places []string

@@ -1,11 +1,6 @@
 package trace
 
-import (
-	"regexp"
-	"slices"
-	"strings"
-	"sync"
-)
+import "strings"
 
 // A format is one runtime's or tool's way of reporting a failure. Each has a
 // file of its own, which registers it.
@@ -33,91 +28,6 @@ var (
 )
 
 func register(f format) { formats = append(formats, f) }
-
-// A rank says how sure it is that a report is why the command failed.
-type rank int
-
-const (
-	rankNone    rank = iota // recognised only so that nothing else takes it for an error
-	rankHandled             // an error that the program said it survived
-	rankFooter              // a launcher saying that what it ran failed
-	rankPlain               // the last line, with nothing to mark it as an error
-	rankWordy               // a line with a word such as "cannot" or "failed"
-	rankLine                // a line that is marked as an error
-	rankTrace               // a trace that the program printed itself
-	rankFatal               // a runtime's or compiler's own last words
-	rankTest                // a test runner's verdict, which explains the traces it quotes
-)
-
-// A report is one error found in the output.
-type report struct {
-	runtime       string
-	name, message string
-	frames        []Frame
-	causes        []Cause
-	identity
-
-	rank       rank
-	start, end int // its lines are [start, end)
-	// inSeries marks one of a list, such as a compiler's errors or a run's
-	// failed tests, where the first stands for them all.
-	inSeries bool
-	// followers are the rest of the series that this report opens.
-	followers []*report
-	// final marks an error line of the kind that programs print to give up,
-	// which makes a trace printed before it a handled one.
-	final bool
-	// casual marks a report too loosely shaped to be told from data on stdout.
-	casual bool
-}
-
-// ignored claims lines [start, end), so that nothing else takes them for an error.
-func ignored(start, end int) *report { return &report{start: start, end: end} }
-
-// markFailedTest makes r a test runner's verdict, which begins at line start.
-func (r *report) markFailedTest(test string, start int) {
-	r.test, r.start, r.rank, r.inSeries = test, start, rankTest, true
-}
-
-// asCause returns the report's own error as a link in another's chain.
-func (r *report) asCause() Cause {
-	return Cause{ErrorName: r.name, Message: r.message, Frames: r.frames}
-}
-
-// causedBy adds cause, and its own causes, to the end of r's chain.
-func (r *report) causedBy(cause *report) {
-	if cause == nil {
-		return
-	}
-	r.causes = append(append(r.causes, cause.asCause()), cause.causes...)
-	if len(r.causes) > maxCauses { // keep the root
-		r.causes = slices.Delete(r.causes, maxCauses-1, len(r.causes)-1)
-	}
-}
-
-// adopt takes the error, but not the place or rank, of a report quoted inside r.
-func (r *report) adopt(inner *report) {
-	r.name, r.message, r.frames, r.causes = inner.name, inner.message, inner.frames, inner.causes
-	r.detail, r.subject, r.symbolic, r.byFile = inner.detail, inner.subject, inner.symbolic, inner.byFile
-	if inner.runtime != "" {
-		r.runtime = inner.runtime
-	}
-}
-
-// A pattern is a regular expression compiled on first use.
-type pattern struct {
-	expr string
-	once sync.Once
-	re   *regexp.Regexp
-}
-
-func (p *pattern) compiled() *regexp.Regexp {
-	p.once.Do(func() { p.re = regexp.MustCompile(p.expr) })
-	return p.re
-}
-
-// find returns the match in s and its groups, or nil.
-func (p *pattern) find(s string) []string { return p.compiled().FindStringSubmatch(s) }
 
 // reports returns every report in the output, grouped by format.
 func (o *output) reports() []*report {
@@ -183,8 +93,4 @@ func (o *output) quoted(lines []string) *report {
 		}
 	}
 	return best
-}
-
-func hasOwn(frames []Frame) bool {
-	return slices.ContainsFunc(frames, func(f Frame) bool { return f.Own })
 }

@@ -2,7 +2,7 @@ package trace
 
 import "strings"
 
-// gradle reads Gradle's first failed test, and its account of a failed build:
+// gradle reads Gradle's failed tests, and its account of a failed build:
 //
 //	KioskTest > prints FAILED
 //	    org.junit.ComparisonFailure at KioskTest.java:3
@@ -23,7 +23,7 @@ func (gradle) read(o *output, i int) *report {
 		if file, line, ok := splitPlace(place); ok && isTypeName(name) {
 			r.name, r.message, r.frames = name, test+" failed", []Frame{o.frame("", file, line)}
 		}
-		r.test, r.rank, r.inSeries, r.start = test, rankTest, true, i
+		r.markFailedTest(test, i)
 		return r
 	}
 	if o.line(i) != "* What went wrong:" {

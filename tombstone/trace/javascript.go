@@ -61,7 +61,8 @@ func readJSProperties(o *output, i int) *report {
 			facts = append(facts, strings.Trim(value, "',"))
 		}
 	}
-	if r.end = end; facts != nil {
+	r.end = end
+	if facts != nil {
 		r.message, r.rank = strings.Join(facts, " "), rankLine
 	}
 	return r
@@ -114,7 +115,8 @@ func readJSError(o *output, i int, header string) *report {
 				at = cause.end - 1
 			}
 		}
-		if r.end = end; o.trimmed(end) == "}" {
+		r.end = end
+		if o.trimmed(end) == "}" {
 			r.end++
 		}
 	}
@@ -184,8 +186,8 @@ func splitJSFrame(text string) (function, file string, line int, ok bool) {
 	if name, inner, named := strings.Cut(place, " ("); named && strings.HasSuffix(inner, ")") {
 		function, place = name, inner[:len(inner)-1]
 	}
-	if consistsOf(place, "0123456789:") && function != "" ||
-		hasAnyPrefix(place, "<anonymous>", "native", "index ", "unknown", "eval at ") && !strings.Contains(place, "/") || strings.HasPrefix(place, "eval at ") {
+	builtIn := hasAnyPrefix(place, "<anonymous>", "native", "index ", "unknown") && !strings.Contains(place, "/")
+	if builtIn || strings.HasPrefix(place, "eval at ") || function != "" && consistsOf(place, "0123456789:") {
 		return function, "", 0, true
 	}
 	file, line, ok = splitPlace(place)

@@ -2,7 +2,7 @@ package trace
 
 import "strings"
 
-// jest reads the first failure in Jest's report:
+// jest reads the failures in Jest's report:
 //
 //	● fare › three zones
 //
@@ -53,7 +53,8 @@ func readJSFailure(o *output, i, end int) *report {
 	if strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") {
 		text = text[1 : len(text)-1]
 	}
-	if r.name, r.message = splitJSHeader(text); !isErrorName(r.name) && (r.message == "" || isOneOf(r.name, "Expected", "Received", "Cannot")) {
+	r.name, r.message = splitJSHeader(text)
+	if !isErrorName(r.name) && (r.message == "" || isOneOf(r.name, "Expected", "Received", "Cannot")) {
 		r.name, r.message = "", text
 	}
 	first := o.next(i, end-i, isJSFrame)

@@ -24,7 +24,8 @@ func (jvm) read(o *output, i int) *report {
 		thread, header, _ := strings.Cut(rest, `" `)
 		r := readThrowable(o, i, header)
 		// Only main's death ends the program by itself.
-		if r.rank = rankTrace; thread == "main" {
+		r.rank = rankTrace
+		if thread == "main" {
 			r.rank = rankFatal
 		}
 		return r
@@ -52,7 +53,7 @@ func (jvm) read(o *output, i int) *report {
 		header, text = i-1, o.line(i-1)
 	}
 	if header < 0 {
-		return &report{start: i, end: o.blockEnd(i, 0)}
+		return ignored(i, o.blockEnd(i, 0))
 	}
 	r := readThrowable(o, header, text)
 	r.rank = o.printedRank(header, r.end)

@@ -94,3 +94,28 @@ func afterLevel(rest string) string {
 	}
 	return rest
 }
+
+// printedRank ranks a trace on lines [start, end) that the program printed
+// itself, by what it said just before and after.
+func (o *output) printedRank(start, end int) rank {
+	const reach = 300
+	before := clip(o.line(start-1), reach)
+	level, _ := logLevel(before)
+	if own, _ := logLevel(o.line(start)); own != levelNone {
+		level, before = own, ""
+	}
+	if level == levelFatal {
+		return rankTrace
+	}
+	if level == levelWarning || saysSurvived(before) && level != levelInfo || saysSurvived(clip(o.line(end), reach)) {
+		return rankHandled
+	}
+	return rankTrace
+}
+
+// saysSurvived reports whether a line says that the program goes on after an error.
+func saysSurvived(line string) bool {
+	line = strings.ToLower(line)
+	return containsAny(line, "retrying", "will retry", "continuing", "ignoring", "ignored", "falling back", "using default",
+		"skipping", "non-fatal", "nonfatal", "carrying on", "trying again") && !containsAny(line, "giving up", "not retrying")
+}

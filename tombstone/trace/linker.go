@@ -37,7 +37,7 @@ func (linker) read(o *output, i int) *report {
 		return nil
 	}
 	if strings.HasSuffix(line, ":") || containsAny(line, "warning: ", "NOTE: ", "skipping incompatible") {
-		return &report{start: i}
+		return ignored(i, i+1)
 	}
 	return compilerError("", strings.TrimPrefix(message, "error: "), i)
 }

@@ -16,18 +16,19 @@ func (lua) clues() []clue { return []clue{{"lua", 0}, {"stack traceback:", tierT
 func (lua) read(o *output, i int) *report {
 	r := &report{runtime: "lua", rank: rankFatal, start: i, end: i + 1}
 	const maxMessageLines = 60
-	stack := i
-	if o.line(i) == "stack traceback:" {
-		if r.start = o.previous(i-1, maxMessageLines, func(line string) bool { return indentOf(line) == 0 }); r.start < 0 {
+	stack, printed := i, o.line(i) == "stack traceback:"
+	if printed {
+		r.start = o.previous(i-1, maxMessageLines, isUnindented)
+		if r.start < 0 {
 			return nil
 		}
-		r.message, r.rank = o.line(r.start), rankNone
+		r.message = o.line(r.start)
 	} else {
 		program, message, ok := strings.Cut(o.line(i), ": ")
 		if !ok || !isOneOf(strings.TrimRight(baseName(program), "0123456789.-"), "lua", "luajit") {
 			return nil
 		}
-		r.message, stack = message, o.next(i+1, maxMessageLines, func(line string) bool { return indentOf(line) == 0 })
+		r.message, stack = message, o.next(i+1, maxMessageLines, isUnindented)
 	}
 	if strings.HasPrefix(r.message, "error loading module") {
 		r.message = o.trimmed(r.start + 1)
@@ -59,14 +60,12 @@ func (lua) read(o *output, i int) *report {
 	if site != nil && (r.frames == nil || strings.Contains(r.message, " near ")) {
 		r.frames = append(site, r.frames...)
 	}
-	if r.rank == rankNone {
+	if printed {
 		r.rank = o.printedRank(r.start, r.end)
 	}
 	return r
 }
 
 func luaFrameAt(o *output, function, file string, line int) Frame {
-	frame := o.frame(function, file, line)
-	frame.Own = frame.Own && !containsAny(file, "/share/lua/", "luarocks/", "[string ")
-	return frame
+	return o.frame(function, file, line, "/share/lua/", "luarocks/", "[string ")
 }

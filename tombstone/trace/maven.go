@@ -2,7 +2,7 @@ package trace
 
 import "strings"
 
-// maven reads Surefire's first failed test, and Maven's own errors:
+// maven reads Surefire's failed tests, and Maven's own errors:
 //
 //	[ERROR] com.acme.VatTest.zero  Time elapsed: 0.027 s  <<< ERROR!
 //	java.lang.ArithmeticException: / by zero
@@ -18,13 +18,15 @@ func (maven) read(o *output, i int) *report {
 	text := strings.TrimPrefix(o.line(i), "[ERROR] ")
 	if strings.Contains(text, " <<< ") && !strings.HasPrefix(text, "Tests run:") {
 		r := readThrowable(o, i+1, o.line(i+1))
-		r.test, r.rank, r.inSeries, r.start = strings.TrimSpace(upTo(text, " -- Time elapsed", " Time elapsed")), rankTest, true, i
+		r.markFailedTest(strings.TrimSpace(upTo(text, " -- Time elapsed", " Time elapsed")), i)
 		return r
 	}
 	// Maven ends with a block of "[ERROR]" lines: the reason, then advice.
 	const reach = 30
-	if !strings.HasPrefix(text, "Failed to execute goal ") && (!strings.HasPrefix(o.line(i), "[ERROR] ") || strings.HasPrefix(o.line(i-1), "[ERROR]") ||
-		o.next(i, reach, func(line string) bool { return strings.HasSuffix(line, "-> [Help 1]") }) < 0) || strings.HasPrefix(text, "Tests run:") {
+	opensBlock := strings.HasPrefix(o.line(i), "[ERROR] ") && !strings.HasPrefix(o.line(i-1), "[ERROR]")
+	isReason := strings.HasPrefix(text, "Failed to execute goal ") ||
+		opensBlock && o.next(i, reach, func(line string) bool { return strings.HasSuffix(line, "-> [Help 1]") }) >= 0
+	if !isReason || strings.HasPrefix(text, "Tests run:") {
 		return nil
 	}
 	r := &report{runtime: "java", rank: rankLine, start: i}

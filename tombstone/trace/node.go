@@ -42,7 +42,7 @@ func (node) read(o *output, i int) *report {
 	}
 	if !isThrowSite(o.line(at)) {
 		if isNodeFooter(o.line(i)) {
-			return &report{start: i}
+			return ignored(i, i+1)
 		}
 		return nil
 	}

@@ -81,7 +81,8 @@ func readTAPFailure(o *output, i int, title string) *report {
 		case "name":
 			r.name = value
 		case "failureType":
-			if r.runtime = "node"; value == "subtestsFailed" {
+			r.runtime = "node"
+			if value == "subtestsFailed" {
 				r.test = ""
 			}
 		case "location":

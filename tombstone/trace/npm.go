@@ -25,7 +25,8 @@ func (npm) read(o *output, i int) *report {
 		block = append(block, strings.TrimPrefix(clip(text, maxLine), " "))
 	}
 	if block == nil {
-		if r.vague = true; strings.HasPrefix(r.message, "info ") {
+		r.vague = true
+		if strings.HasPrefix(r.message, "info ") {
 			r.rank = rankNone
 		}
 		return r

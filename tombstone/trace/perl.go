@@ -28,10 +28,12 @@ func (perl) read(o *output, i int) *report {
 	r := &report{runtime: "perl", message: m[1] + m[4], rank: rankTrace, casual: true, start: i, end: i + 1}
 	r.frames = []Frame{perlFrameAt(o, m[2], m[3])}
 	if strings.HasPrefix(line, "#") {
-		title, _ := cutAnyPrefix(o.line(i-1), "#   ")
-		r.message, r.test, r.rank, r.inSeries, r.start = title, title, rankTest, true, i-1
-		if !strings.HasPrefix(title, "Failed test") {
-			r.message, r.test, r.start = strings.TrimLeft(m[1], "# "), "", i
+		if title := strings.TrimPrefix(o.line(i-1), "#   "); strings.HasPrefix(title, "Failed test") {
+			r.message = title
+			r.markFailedTest(title, i-1)
+		} else {
+			r.message = strings.TrimLeft(m[1], "# ")
+			r.markFailedTest("", i)
 		}
 		return r
 	}
@@ -62,7 +64,5 @@ func isPerlWarning(line string) bool {
 }
 
 func perlFrameAt(o *output, file, line string) Frame {
-	frame := o.frame("", file, number(line))
-	frame.Own = frame.Own && !containsAny(file, "/perl5/", "/site_perl/", "(eval ")
-	return frame
+	return o.frame("", file, number(line), "/perl5/", "/site_perl/", "(eval ")
 }

@@ -30,7 +30,7 @@ func (php) read(o *output, i int) *report {
 	kind, text, _ := strings.Cut(line, " error: ")
 	if !hasAnySuffix(kind, "Fatal", "Parse") {
 		if containsAny(line, "Warning: ", "Notice: ", "Deprecated: ") {
-			return &report{start: i}
+			return ignored(i, i+1)
 		}
 		return nil
 	}
@@ -63,7 +63,8 @@ func readPHPChain(o *output, i int, header string) *report {
 		next.causedBy(r)
 		r = next
 	}
-	if r.start = i; strings.HasPrefix(o.trimmed(r.end), "thrown in ") {
+	r.start = i
+	if strings.HasPrefix(o.trimmed(r.end), "thrown in ") {
 		r.end++
 	}
 	return r

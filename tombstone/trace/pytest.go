@@ -86,7 +86,7 @@ func readPytestChain(o *output, i, end int) *report {
 	}
 	for _, line := range o.slice(i, end) {
 		trimmed := strings.TrimLeft(line, "> ")
-		if text, ok := cutAnyPrefix(line, "E  "); ok {
+		if text, ok := strings.CutPrefix(line, "E  "); ok {
 			explanation = append(explanation, text)
 		} else if definition, ok := cutAnyPrefix(trimmed, "def ", "async def "); ok && function == "" {
 			function = upTo(definition, "(")

@@ -41,7 +41,8 @@ func (ruby) read(o *output, i int) *report {
 		r.end = cause.end
 	}
 	// Exception#full_message prints the same for one that was rescued.
-	if r.rank = rankFatal; inThread || o.printedRank(i, r.end) == rankHandled && o.next(r.end, 2, notBlank) >= 0 {
+	r.rank = rankFatal
+	if inThread || o.printedRank(i, r.end) == rankHandled && o.next(r.end, 2, notBlank) >= 0 {
 		r.rank = rankTrace
 	}
 	return r
@@ -95,7 +96,5 @@ func rubyFrames(o *output, i int) ([]Frame, int) {
 
 // rubyFrameAt makes a frame from a match of rubyPlace.
 func rubyFrameAt(o *output, m []string) Frame {
-	frame := o.frame(m[3], m[1], number(m[2]))
-	frame.Own = frame.Own && !containsAny(m[1], "/gems/", "/lib/ruby/", "/.rbenv/", "/.rvm/")
-	return frame
+	return o.frame(m[3], m[1], number(m[2]), "/gems/", "/lib/ruby/", "/.rbenv/", "/.rvm/")
 }

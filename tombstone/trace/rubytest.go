@@ -2,11 +2,11 @@ package trace
 
 import "strings"
 
-// rubyTest reads the first failure from Minitest or RSpec:
+// rubyTest reads the failures from Minitest or RSpec:
 //
-//  1. Failure:                                1) Cart adds up
-//     CartTest#test_total [test_cart.rb:4]:           Failure/Error: expect(total).to eq(12)
-//     Expected: 12                                    # ./spec/cart_spec.rb:4:in 'block'
+//	Failure:                                 Failure/Error: expect(total).to eq(12)
+//	CartTest#test_total [test_cart.rb:4]:    # ./spec/cart_spec.rb:4:in 'block'
+//	Expected: 12
 type rubyTest struct{}
 
 func init() { register(rubyTest{}) }
@@ -22,7 +22,8 @@ func (rubyTest) read(o *output, i int) *report {
 		_, r.test, _ = strings.Cut(o.line(i-1), ") ")
 		stack := o.next(i, r.end-i, startsWith("# "))
 		r.frames, _ = rubyFrames(o, stack)
-		if r.message = sentence("", o.slice(i+1, stack)); r.message == "" {
+		r.message = sentence("", o.slice(i+1, stack))
+		if r.message == "" {
 			r.message = source
 		}
 		if name, message, ok := splitError(r.message); ok && isUpper(name[0]) {

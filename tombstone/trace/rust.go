@@ -70,7 +70,8 @@ func readRustPanic(o *output, i int) *report {
 			r.causedBy(earlier)
 		}
 	} else if _, name, _ := strings.Cut(thread, "thread '"); isFailedRustTest(o, upTo(name, "'"), r.end) {
-		r.test, r.detail, r.rank, r.inSeries = upTo(name, "'"), "", rankTest, true
+		r.markFailedTest(upTo(name, "'"), i)
+		r.detail = "" // as in readRustTest
 	} else if !strings.Contains(thread, "thread 'main'") && o.failure.Signal == "" && o.failure.ExitCode != rustPanicStatus {
 		r.rank = rankTrace
 	}
@@ -131,10 +132,8 @@ func rustFrames(o *output, i int) ([]Frame, int) {
 }
 
 func rustFrameAt(o *output, function, file string, line int) Frame {
-	frame := o.frame(function, file, line)
-	frame.Own = frame.Own && !containsAny("/"+slashed(file), "/rustc/", "/.cargo/", "/cargo/registry/", "/.rustup/", "/rustlib/",
+	return o.frame(function, file, line, "/rustc/", "/.cargo/", "/cargo/registry/", "/.rustup/", "/rustlib/",
 		"/library/core/", "/library/std/", "/library/alloc/", "/rust/deps/", "/sysdeps/", "/csu/")
-	return frame
 }
 
 // readRustTest reads the output that cargo test captured from a failed test.

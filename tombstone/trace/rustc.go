@@ -24,7 +24,8 @@ func (rustc) read(o *output, i int) *report {
 	_, message, _ := strings.Cut(line, ": ")
 	file, lineNumber, _ := splitPlace(place)
 	r := compilerError("rust", message, i)
-	if r.end = o.until(i, isBlank); ok {
+	r.end = o.until(i, isBlank)
+	if ok {
 		r.frames = []Frame{rustFrameAt(o, "", file, lineNumber)}
 	}
 	// The label under the code has the particulars, such as which types.

@@ -32,7 +32,7 @@ func (sanitizer) read(o *output, i int) *report {
 	} else if _, text, ok := strings.Cut(line, "WARNING: "); ok {
 		r.message, r.inSeries = upTo(text, " (pid="), true
 	} else {
-		return &report{start: i}
+		return ignored(i, i+1)
 	}
 
 	reach := 8

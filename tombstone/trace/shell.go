@@ -47,7 +47,8 @@ func (shell) read(o *output, i int) *report {
 	case containsAny(message, "unbound variable", "parameter not set", "parameter null or not set", "yntax error", "unexpected EOF", "parse error"):
 		r.rank, r.symbolic, r.inSeries = rankFatal, true, true
 	case strings.Contains(message, "not found") || status == notFound && strings.Contains(message, "o such file"):
-		if r.symbolic = true; status == notFound {
+		r.symbolic = true
+		if status == notFound {
 			r.rank = rankFatal
 		}
 	case status == notRunnable:

@@ -1,9 +1,11 @@
 package trace
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -148,3 +150,18 @@ func slashed(path string) string { return strings.ReplaceAll(path, `\`, "/") }
 func isPrintable(s string) bool {
 	return utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsPrint(r) })
 }
+
+// A pattern is a regular expression compiled on first use.
+type pattern struct {
+	expr string
+	once sync.Once
+	re   *regexp.Regexp
+}
+
+func (p *pattern) compiled() *regexp.Regexp {
+	p.once.Do(func() { p.re = regexp.MustCompile(p.expr) })
+	return p.re
+}
+
+// find returns the match in s and its groups, or nil.
+func (p *pattern) find(s string) []string { return p.compiled().FindStringSubmatch(s) }

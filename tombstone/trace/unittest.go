@@ -2,7 +2,7 @@ package trace
 
 import "strings"
 
-// unittest reads the first failure from Python's unittest:
+// unittest reads the failures from Python's unittest:
 //
 //	======================================================================
 //	FAIL: test_plural (test_slug.SlugTest.test_plural)

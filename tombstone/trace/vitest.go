@@ -2,7 +2,7 @@ package trace
 
 import "strings"
 
-// vitest reads the first failure in Vitest's report:
+// vitest reads the failures in Vitest's report:
 //
 //	 FAIL  src/day.test.ts > parses a day
 //	RangeError: Invalid time value
@@ -28,7 +28,8 @@ func (vitest) read(o *output, i int) *report {
 	}
 	end := o.until(header, startsWith("⎯"))
 	r := readJSFailure(o, header, end)
-	if r.start = i; failed {
+	r.start = i
+	if failed {
 		r.test = upTo(test, " [ ")
 	}
 	for at, frames := header, &r.frames; at < end; at++ {
