@@ -91,7 +91,8 @@ func describe(run *Run, scrub scrubber) *Tombstone {
 
 // diagnose fills in all that comes from the command's output.
 func (t *Tombstone) diagnose(run *Run, scrub scrubber) {
-	stdout, stderr, combined := scrub.stream(run.Stdout), scrub.stream(run.Stderr), scrub.stream(run.Combined)
+	streams := scrub.streams(run.Stdout, run.Stderr, run.Combined)
+	stdout, stderr, combined := streams[0], streams[1], streams[2]
 	failure := trace.Failure{
 		Stdout: stdout.all, Stderr: stderr.all, Combined: combined.all,
 		Argv: t.Argv, Cwd: t.Cwd,

@@ -233,3 +233,15 @@ func BenchmarkBuild(b *testing.B) {
 		stone.JSON()
 	}
 }
+
+func TestSecretLabelledInOneStreamGoesFromTheOther(t *testing.T) {
+	const secret = "q7Zp" + "4Lw9Xv2R" + "t8Mb5Kd3"
+	built := Build(Run{
+		Argv: []string{"deploy"}, ExitCode: 1,
+		Stdout: &trace.Capture{Tail: "using token=" + secret + "\n", Lines: 100},
+		Stderr: &trace.Capture{Tail: "error: " + secret + " was refused\n", Lines: 100},
+	})
+	if text := string(built.JSON()); strings.Contains(text, secret) || !strings.Contains(text, "was refused") {
+		t.Errorf("got %s", text)
+	}
+}

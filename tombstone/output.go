@@ -22,16 +22,35 @@ type stream struct {
 	tail string
 }
 
-func (s scrubber) stream(capture *trace.Capture) stream {
-	if capture == nil {
-		return stream{}
+// streams scrubs the captures, any of which may be nil, as one body of text.
+func (s scrubber) streams(captures ...*trace.Capture) []stream {
+	parts := make([][]string, len(captures)) // of each: the earlier reports, then the tail
+	var all []*string
+	for i, capture := range captures {
+		if capture != nil {
+			parts[i] = append(mapped(capture.Earlier, plaintext.Clean), plaintext.Clean(capture.Tail))
+		}
+		for j := range parts[i] {
+			all = append(all, &parts[i][j])
+		}
 	}
+	s.Together(all...)
+
+	streams := make([]stream, len(captures))
+	for i, capture := range captures {
+		if capture != nil {
+			streams[i] = newStream(capture, parts[i][:len(capture.Earlier)], parts[i][len(capture.Earlier)])
+		}
+	}
+	return streams
+}
+
+func newStream(capture *trace.Capture, heads []string, tail string) stream {
 	var earlier strings.Builder
-	for _, head := range capture.Earlier {
-		earlier.WriteString(strings.TrimSuffix(s.text(head), "\n"))
+	for _, head := range heads {
+		earlier.WriteString(strings.TrimSuffix(head, "\n"))
 		earlier.WriteByte('\n')
 	}
-	tail := s.text(capture.Tail)
 	if capture.Truncated {
 		tail = dropOrphans(capture.Tail, tail)
 	}

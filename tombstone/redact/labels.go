@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -99,4 +100,27 @@ func announced(s *scanner, at int) int {
 		}
 	}
 	return at
+}
+
+// pgpassLine finds the end of HOST:PORT:DATABASE:USER:PASSWORD, from its port.
+func pgpassLine(s *scanner, at int) int {
+	near := clip(s.text[at:], lookAround)
+	rest := near[:space.until(near)]
+	fields := strings.SplitN(rest, ":", 5)
+	if len(fields) == 5 && !isNumber(fields[2]) && fields[3] != "" && !isPlaceholder(fields[4]) && len(fields[4]) >= shortestKnown {
+		s.add(at+len(rest)-len(fields[4]), at+len(rest), kindPassword)
+	}
+	return at + len(rest)
+}
+
+// subprotocols finds a token that a browser sends in the one WebSocket header that it may set.
+func subprotocols(s *scanner, at int) int {
+	line := firstLine(clip(s.text[at:], lookAround))
+	for name := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(" ,'\"", r) }) {
+		if slices.ContainsFunc(strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune(".-:", r) }), isRandom) {
+			start := at + strings.Index(line, name)
+			s.add(start, start+len(name), kindToken)
+		}
+	}
+	return at + len(line)
 }

@@ -109,7 +109,7 @@ func classifyEnd(words []string) label {
 		return label{kindSecret, likely}
 	case "pat", "jwt", "bearer", "salt", "secrets", "tokens", "sessionid", "jsessionid", "phpsessid":
 		return label{kindSecret, possible}
-	case "sig", "signature", "code", "session", "appid":
+	case "sig", "signature", "code", "session", "appid", "assertion":
 		return label{kindSecret, queryOnly}
 	case "keys":
 		if in(secretKeys, before) {

@@ -45,16 +45,23 @@ const maxPasses = 8
 // Text redacts text that is already free of terminal escapes. Redacting the
 // result again changes nothing.
 func (r *Redactor) Text(clean string) string {
-	var repeats knownValues
-	for range maxPasses {
-		secrets := r.find(clean, &repeats)
-		if len(secrets) == 0 {
-			break
-		}
-		repeats.addFound(clean, secrets)
-		clean = replace(clean, secrets)
-	}
+	r.Together(&clean)
 	return clean
+}
+
+// Together redacts texts in place as Text does, so that a secret which is
+// labelled in one also goes from the others.
+func (r *Redactor) Together(texts ...*string) {
+	var repeats knownValues
+	for pass, found := 0, true; pass < maxPasses && found; pass++ {
+		found = false
+		for _, text := range texts {
+			if secrets := r.find(*text, &repeats); len(secrets) > 0 {
+				repeats.addFound(*text, secrets)
+				*text, found = replace(*text, secrets), true
+			}
+		}
+	}
 }
 
 // Argv returns a cleaned and redacted copy of a command line, with as many

@@ -189,6 +189,7 @@ var contexts = [...]struct {
 	{"bearer", labelled},
 	{"salt", labelled},
 	{"appid=", labelled},
+	{"assertion=", labelled},
 	{"_pin", labelled},
 	{`pin"`, labelled},
 	{"otp", labelled},
@@ -200,6 +201,10 @@ var contexts = [...]struct {
 	{"password is generated for ", announced}, // MySQL
 	{"unseal key ", announced},                // Vault
 	{"recovery key ", announced},
+
+	{":5432:", pgpassLine},
+	{":*:", pgpassLine},
+	{"sec-websocket-protocol:", subprotocols},
 
 	// Calls that take a password by position.
 	{"basicauth(", secondArgument},
