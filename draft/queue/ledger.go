@@ -90,9 +90,11 @@ func (q *Queue) openLedger(fingerprint string, counted draft.Tally, fresh bool, 
 		l.pending = append(l.pending, entry{string(line[:keyLength]), time.UnixMilli(ms)})
 	}
 
-	var added []byte
+	const entryLength = len("1f0c2a9be347 1798873543768\n")
+	l.pending = slices.Grow(l.pending, len(unknown))
+	added := make([]byte, 0, len(ledgerHeader)+len(unknown)*entryLength)
 	if len(data) == 0 {
-		added = []byte(ledgerHeader)
+		added = append(added, ledgerHeader...)
 	}
 	for _, e := range offered {
 		if unknown[e.key] {

@@ -22,11 +22,17 @@ type facts struct {
 // repeats its text. It is safe for concurrent use.
 type diagnoses struct {
 	mu     sync.RWMutex
-	recent map[facts]*tombstone.Tombstone
+	recent map[facts]*diagnosis
 }
 
-// of is [facts.describe] for a record of the given size.
-func (d *diagnoses) of(key facts, size int) *tombstone.Tombstone {
+// diagnosis is what records with the same facts share.
+type diagnosis struct {
+	*tombstone.Tombstone        // nil for a run that succeeded
+	digest               string // of its text
+}
+
+// of diagnoses the facts of a record of the given size.
+func (d *diagnoses) of(key facts, size int) *diagnosis {
 	const maxRemembered, maxRememberedSize = 512, 8 << 10
 	d.mu.RLock()
 	t := d.recent[key]
@@ -34,11 +40,14 @@ func (d *diagnoses) of(key facts, size int) *tombstone.Tombstone {
 	if t != nil {
 		return t
 	}
-	if t = key.describe(); size <= maxRememberedSize {
+	if t = (&diagnosis{Tombstone: key.describe()}); t.Tombstone != nil {
+		t.digest = digest.Hex(t.Fingerprint+"\x00"+t.Message+"\x00"+t.StackSnippet, 16)
+	}
+	if size <= maxRememberedSize {
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		if d.recent == nil {
-			d.recent = make(map[facts]*tombstone.Tombstone)
+			d.recent = make(map[facts]*diagnosis)
 		} else if len(d.recent) == maxRemembered {
 			clear(d.recent)
 		}
@@ -49,16 +58,13 @@ func (d *diagnoses) of(key facts, size int) *tombstone.Tombstone {
 
 // describe gives another producer's record its id and its diagnosis.
 func (r *Record) describe(f *fields, known *diagnoses) error {
-	r.described = known.of(facts{f.reason, f.exitCode, f.signal, f.errorName, f.message, f.snippet, f.stackSnippet}, r.Size)
-	if r.described == nil {
+	d := known.of(facts{f.reason, f.exitCode, f.signal, f.errorName, f.message, f.snippet, f.stackSnippet}, r.Size)
+	if d.Tombstone == nil {
 		return ErrNoCrash
 	}
-	r.Fingerprint = r.described.Fingerprint
+	r.described, r.Fingerprint = d.Tombstone, d.Fingerprint
 	// Values go in, not their spelling, so a copy that was indented or re-encoded has the same id.
-	r.ID = r.Time.Format("20060102T150405-") + digest.Hex(strings.Join([]string{
-		strconv.FormatInt(r.Time.UnixMilli(), 10), strconv.Itoa(int(number(f.pid))), text(f.host),
-		r.Fingerprint, r.described.Message, r.described.StackSnippet,
-	}, "\x00"), 16)
+	r.ID = strconv.FormatInt(r.Time.UnixMilli(), 10) + "-" + digest.Hex(d.digest+strconv.Itoa(int(number(f.pid)))+" "+text(f.host), 16)
 	return nil
 }
 
