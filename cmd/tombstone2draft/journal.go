@@ -12,8 +12,8 @@ import (
 
 	"github.com/moby/sys/atomicwriter"
 
-	"github.com/fatal-guard/fatal-guard/draft"
 	"github.com/fatal-guard/fatal-guard/draft/queue"
+	"github.com/fatal-guard/fatal-guard/internal/digest"
 )
 
 // journal remembers which files a watch has converted, so that a restart
@@ -43,7 +43,7 @@ func stampOf(info fs.FileInfo) stamp {
 
 // openJournal reads the journal for a target: the folder, and which of its crashes are taken.
 func openJournal(q *queue.Queue, target string) (*journal, error) {
-	j := &journal{queue: q, name: "watch-" + draft.Key(target), done: make(map[string]stamp)}
+	j := &journal{queue: q, name: "watch-" + digest.Hex(target, 12), done: make(map[string]stamp)}
 	data, err := q.ReadState(j.name)
 	if err != nil {
 		return nil, err

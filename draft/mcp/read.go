@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -137,7 +138,7 @@ func (c *Client) Events(ctx context.Context, idOrPath string) (Reuse, error) {
 		return Reuse{}, unexpected("it has no events")
 	}
 	return Reuse{
-		LessonID: line(reply.Get("lesson_id")), Evidence: line(reply.Get("evidence")), Trust: readTrust(reply, reply),
+		LessonID: cmp.Or(line(reply.Get("lesson_id")), idOrPath), Evidence: line(reply.Get("evidence")), Trust: readTrust(reply, reply),
 		Events: append([]Event{}, each(reply.Get("events"), func(event gjson.Result) Event {
 			return Event{
 				Type: line(event.Get("type")), Count: int(event.Get("count").Int()),

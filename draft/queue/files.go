@@ -2,6 +2,7 @@ package queue
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,12 +14,14 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/moby/sys/atomicwriter"
 
-	"github.com/fatal-guard/fatal-guard/draft"
 	"github.com/fatal-guard/fatal-guard/draft/internal/textfile"
+	"github.com/fatal-guard/fatal-guard/internal/digest"
 )
 
 const (
 	stateFolder = ".fatal-guard"
+	// stagingFolder, in the state folder, belongs to the holder of the lock.
+	stagingFolder = "staging"
 
 	// lockWait ends the wait for a holder that is stopped or stuck.
 	lockWait = 30 * time.Second
@@ -76,6 +79,12 @@ func (q *Queue) locked(work func() error) error {
 		return err
 	}
 	defer lock.Close()
+	// Making it anew clears what a killed writer left.
+	staging := q.StatePath(stagingFolder)
+	if err := cmp.Or(os.RemoveAll(staging), os.Mkdir(staging, 0o777)); err != nil {
+		return err
+	}
+	defer os.Remove(staging)
 	return work()
 }
 
@@ -92,7 +101,7 @@ func (q *Queue) publish(path string, old, data []byte) error {
 		}
 		mode = info.Mode().Perm()
 	}
-	staged := q.StatePath(draft.Key(path) + ".new")
+	staged := filepath.Join(q.StatePath(stagingFolder), digest.Hex(path, 12))
 	if err := atomicwriter.WriteFile(staged, data, mode); err != nil {
 		return err
 	}

@@ -192,13 +192,18 @@ func TestEditDuringAnUpdateIsKept(t *testing.T) {
 	q := Open(t.TempDir())
 	path := add(t, q, 1, Created, 1).Path
 	saved := false
-	must(q.update(path, nil, func(d *draft.Draft) (bool, error) {
-		if !saved {
-			write(t, path, contents(path)+"\nSaved meanwhile.\n")
-			saved = true
-		}
-		return d.SetNote("a", "A note.")
-	}))
+	if err := q.locked(func() error {
+		_, err := q.update(path, nil, func(d *draft.Draft) (bool, error) {
+			if !saved {
+				write(t, path, contents(path)+"\nSaved meanwhile.\n")
+				saved = true
+			}
+			return d.SetNote("a", "A note.")
+		})
+		return err
+	}); err != nil {
+		t.Fatal(err)
+	}
 	if got := contents(path); !strings.Contains(got, "Saved meanwhile.") || !strings.Contains(got, "A note.") {
 		t.Errorf("got:\n%s", got)
 	}
@@ -348,5 +353,18 @@ func TestADraftSavedAsUTF16(t *testing.T) {
 	}
 	if got := contents(path); !strings.HasPrefix(got, "\ufeff"+text) || !strings.Contains(got, "Filed.") {
 		t.Errorf("noted as\n%s", got)
+	}
+}
+
+func TestWhatAKilledWriterLeftIsCleared(t *testing.T) {
+	q := Open(t.TempDir())
+	left := filepath.Join(q.StatePath(stagingFolder), ".tmp-1")
+	if err := os.MkdirAll(filepath.Dir(left), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	write(t, left, "---\n{")
+	add(t, q, 1, Created, 1)
+	if _, err := os.Stat(left); err == nil {
+		t.Error("it is still there")
 	}
 }

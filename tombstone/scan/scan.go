@@ -65,17 +65,26 @@ func (s *Scanner) Records(r io.Reader) iter.Seq2[*Record, error] {
 		if s.buffer == nil {
 			s.buffer = bufio.NewReaderSize(nil, chunkSize)
 		}
-		// Findings wait until the next read, which may block.
+		// Findings wait until the next read, which may block, or until there are this many.
+		const maxFindings = 1024
 		wanted := true
+		deliver := func() bool {
+			wanted = wanted && s.deliver(yield)
+			s.findings = s.findings[:0]
+			return wanted
+		}
 		s.buffer.Reset(readerFunc(func(buf []byte) (int, error) {
-			if wanted = wanted && s.deliver(yield); !wanted {
+			if !deliver() {
 				return 0, io.EOF
 			}
 			return r.Read(buf)
 		}))
-		s.findings = s.findings[:0]
-		err := s.finder.scan(AsUTF8(s.buffer), func(f finding) { s.findings = append(s.findings, f) })
-		if wanted && s.deliver(yield) && !errors.Is(err, io.EOF) {
+		err := s.finder.scan(AsUTF8(s.buffer), func(f finding) {
+			if s.findings = append(s.findings, f); len(s.findings) == maxFindings {
+				deliver()
+			}
+		})
+		if deliver() && !errors.Is(err, io.EOF) {
 			yield(nil, err)
 		}
 	}
@@ -89,7 +98,6 @@ func (read readerFunc) Read(buf []byte) (int, error) { return read(buf) }
 // costs more than finding it, and yields them in order.
 func (s *Scanner) deliver(yield func(*Record, error) bool) bool {
 	findings := s.findings
-	s.findings = findings[:0]
 	defer clear(findings)
 	parallel.Compute(len(findings), func(i int) {
 		if f := &findings[i]; f.err == nil {

@@ -309,8 +309,10 @@ func TestManyRecordsKeepTheirOrderAndDiagnoses(t *testing.T) {
 		fmt.Fprintf(&log, `{"pid":%d,"timestamp":"2027-01-02T07:05:43Z","reason":"exit code 1","snippet":"KeyError: %d"}`+"\n", n%100-1, n%700)
 	}
 	var scanner Scanner
-	for range scanner.Records(strings.NewReader(log.String())) {
-		break // what was found after this one must not turn up in the next input
+	for _, err := range scanner.Records(strings.NewReader(log.String())) {
+		if err == nil {
+			break // what was found after this one must not turn up in the next input
+		}
 	}
 	n := 0
 	for record, err := range scanner.Records(strings.NewReader(log.String())) {
