@@ -265,7 +265,7 @@ func state(pid int) string {
 	return string(stat[bytes.LastIndexByte(stat, ')')+2])
 }
 
-func gone(pid int) bool { return strings.Contains("XZ", state(pid)) }
+func gone(pid int) bool { return strings.ContainsAny(state(pid), "XZ") }
 
 // inNamespace returns the words that run a command as PID 1, with a /proc and mounts of its own.
 func (l *lab) inNamespace() string {

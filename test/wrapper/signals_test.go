@@ -21,11 +21,11 @@ var forwarded = []syscall.Signal{
 // family is a command with a child. Both report their signals.
 const family = `bash -c '(exec listen child) & exec listen parent'`
 
-// hear waits until both of a family are listening, and returns their pids.
-func hear(s *screen) (parent, child int) {
-	parent = s.number(`parent is (\d+)\.`)
+// hear waits until both of a family are listening, and returns the child's pid.
+func hear(s *screen) (child int) {
+	s.expect("parent is")
 	s.seen = 0
-	return parent, s.number(`child is (\d+)\.`)
+	return s.number(`child is (\d+)\.`)
 }
 
 // sendEach sends every signal to the target, and waits for the listeners to get it.
@@ -42,7 +42,7 @@ func sendEach(s *screen, target int, listeners ...string) {
 func TestSignalToTheWrapperSparesTheChildren(t *testing.T) {
 	l := newLab(t)
 	p := l.start("exec fatal-guard " + family)
-	_, child := hear(p.stdout)
+	child := hear(p.stdout)
 	sendEach(p.stdout, p.pid(), "parent")
 	p.signal(unix.SIGTTIN) // Servers take it as "one more worker".
 	p.stdout.expect(`parent got 21\.`)

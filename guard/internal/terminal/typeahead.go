@@ -4,7 +4,7 @@ package terminal
 
 import (
 	"bytes"
-	"errors"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -75,7 +75,8 @@ func (k *Keyboard) withoutSecondEcho(data []byte) []byte {
 // returnInput puts what the command did not read back in the terminal, for its
 // next reader. Linux 6.2 and later may be set to refuse that: the input then stays in the pty.
 func (k *Keyboard) returnInput(final Modes) {
-	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(k.tty), unix.TIOCSTI, 0); !errors.Is(errno, unix.EFAULT) { //nolint:staticcheck // No wrapper passes the null pointer that makes this a mere test.
+	// A null pointer gets as far as being read only if the call is allowed.
+	if _, _, errno := syscall.Syscall(syscall.SYS_IOCTL, uintptr(k.tty), unix.TIOCSTI, 0); errno != unix.EFAULT {
 		return
 	}
 	keys := append(takeInput(k.slave, k.baseline), k.unsent...)
