@@ -51,8 +51,12 @@ func (h *Host) idle(sig syscall.Signal) (isStop bool) {
 	switch {
 	case h.ignores(sig):
 		return false
+	case sig == unix.SIGCONT:
+		h.catcher.AddressOf(sig) // It may undo a stop that is still to be taken.
 	case sig == unix.SIGTSTP:
-		h.catcher.Suspend(sig)
+		if h.catcher.AddressOf(sig) != signals.Superseded && !h.catcher.ContinueWaits() {
+			h.catcher.Suspend(sig)
+		}
 	case sig == unix.SIGQUIT:
 		return h.note(unix.SIGINT)
 	}
