@@ -134,6 +134,10 @@ func TestCtrlCInAWrappedShellSparesItsCaller(t *testing.T) {
 	l.write("script", "trap 'echo caller interrupted' INT; PS1='<status $?> ' fatal-guard bash --norc --noediting; exit")
 	s.enter("bash script")
 	s.prompt()
+	s.enter("echo shell $$.")
+	inner := s.number(`shell (\d+)\.`)
+	s.prompt()
+	l.until("the shell to read", func() bool { return state(inner) == "S" }) // Until then it may miss an INT.
 	s.press(ctrlC)
 	s.prompt()
 	s.enter(sleeper)

@@ -8,12 +8,11 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"syscall"
+
+	"github.com/fatal-guard/fatal-guard/internal/parallel"
 )
 
 // survey is the summaries brought into line, in memory, with the files.
@@ -57,7 +56,7 @@ func (s *Store) surveySummaries(v *survey) error {
 		return err
 	}
 	summaries, errs := make([]*summary, len(names)), make([]error, len(names))
-	inParallel(len(names), func(i int) {
+	parallel.Compute(len(names), func(i int) {
 		summaries[i], errs[i] = s.load(strings.TrimSuffix(names[i], summaryExt))
 	})
 	for i, sum := range summaries {
@@ -98,7 +97,7 @@ func (s *Store) surveyTombstones(v *survey) error {
 		}
 	}
 	files := make([]inspection, len(names))
-	inParallel(len(names), func(i int) { files[i] = s.inspect(names[i], listed[names[i]]) })
+	parallel.Compute(len(names), func(i int) { files[i] = s.inspect(names[i], listed[names[i]]) })
 
 	var fresh []entry
 	present := make(map[*entry]bool, len(names))
@@ -184,7 +183,7 @@ func (s *Store) commit(v *survey, ledger *ledger) error {
 	}
 	summaries := slices.Collect(maps.Values(v.summaries))
 	errs := make([]error, len(summaries))
-	inParallel(len(summaries), func(i int) { errs[i] = s.save(summaries[i]) })
+	parallel.Compute(len(summaries), func(i int) { errs[i] = s.save(summaries[i]) })
 	if err := cmp.Or(errs...); err != nil {
 		return err
 	}
@@ -213,20 +212,4 @@ func namesIn(dir, ext string) ([]string, error) {
 	names = slices.DeleteFunc(names, func(name string) bool { return name[0] == '.' || !strings.HasSuffix(name, ext) })
 	slices.Sort(names)
 	return names, nil
-}
-
-// inParallel calls do for each number below n.
-func inParallel(n int, do func(i int)) {
-	var (
-		next    atomic.Int64
-		workers sync.WaitGroup
-	)
-	for range min(runtime.GOMAXPROCS(0), 8, n) {
-		workers.Go(func() {
-			for i := next.Add(1) - 1; i < int64(n); i = next.Add(1) - 1 {
-				do(int(i))
-			}
-		})
-	}
-	workers.Wait()
 }

@@ -54,7 +54,7 @@ func (h *Host) idle(sig syscall.Signal) (isStop bool) {
 	case sig == unix.SIGCONT:
 		h.catcher.AddressOf(sig) // It may undo a stop that is still to be taken.
 	case sig == unix.SIGTSTP:
-		if h.catcher.AddressOf(sig) != signals.Superseded && !h.catcher.ContinueWaits() {
+		if h.catcher.AddressOf(sig) != signals.Superseded {
 			h.catcher.Suspend(sig)
 		}
 	case sig == unix.SIGQUIT:

@@ -51,11 +51,9 @@ func (j *Job) followStop(sig syscall.Signal) {
 		c.keyboard.Release()
 	}
 	stopWaker := signals.StartWaker(j.PID)
-	switch {
-	case j.host.catcher.ContinueWaits(): // The stop is already over.
-	case c != nil && !asked && (typed || sig != unix.SIGSTOP): // The terminal would have stopped the whole job.
+	if c != nil && !asked && (typed || sig != unix.SIGSTOP) { // The terminal would have stopped the whole job.
 		j.host.catcher.SuspendGroup(sig)
-	default:
+	} else {
 		j.host.catcher.Suspend(sig)
 	}
 	stopWaker()

@@ -10,13 +10,15 @@ type action struct {
 	_       [3]uint64
 }
 
+// ignore is SIG_IGN.
+const ignore = 1
+
 // setDefault does what signal.Reset cannot: that leaves Go's handler in place.
 func setDefault(sig syscall.Signal) { sigaction(sig, &action{}, nil) }
 
 // isIgnored also knows about the job-control signals, which signal.Ignored does not.
 func isIgnored(sig syscall.Signal) bool {
-	const sigIgn = 1
 	var current action
 	sigaction(sig, nil, &current)
-	return current.handler == sigIgn
+	return current.handler == ignore
 }

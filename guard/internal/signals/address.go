@@ -13,7 +13,7 @@ import (
 const (
 	// mergeWindow covers a second signal to the group that merged with the first
 	// while that was pending in the witness, but reached us as two.
-	mergeWindow = 5 * time.Millisecond
+	mergeWindow = 300 * time.Microsecond
 	// sweepTime covers a service manager that sends TERM to each process in turn, us first.
 	sweepTime = 5 * time.Millisecond
 	// reorderWindow covers a stop and a CONT that Go hands over in the wrong order.
@@ -97,8 +97,12 @@ func (c *Catcher) AddressOf(sig syscall.Signal) Address {
 	}
 }
 
-// ContinueWaits reports whether a CONT has reached us and is still to be taken from C.
-func (c *Catcher) ContinueWaits() (found bool) {
+// continueWaits reports whether a CONT has been sent that is still to be taken from C.
+func (c *Catcher) continueWaits() (found bool) {
+	if c.witnessed(unix.SIGCONT) {
+		c.owed = true
+		return true
+	}
 	for range len(c.C) {
 		sig := <-c.C
 		found = found || sig == unix.SIGCONT

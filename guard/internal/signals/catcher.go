@@ -7,7 +7,6 @@ package signals
 import (
 	"os"
 	"os/signal"
-	"runtime"
 	"slices"
 	"sync"
 	"syscall"
@@ -88,21 +87,6 @@ func (c *Catcher) SendToOthers(sig syscall.Signal) {
 	})
 }
 
-// Suspend stops this process with sig, and returns when it is continued. The
-// kernel discards the stop if no shell is left to continue our group.
-func (c *Catcher) Suspend(sig syscall.Signal) {
-	c.uncaught(sig, func() { raiseDefault(sig, false) })
-}
-
-// SuspendGroup is Suspend for our whole group, in one step: if the others
-// stopped first, their shell could continue the group before we had stopped.
-func (c *Catcher) SuspendGroup(sig syscall.Signal) {
-	if sig == unix.SIGSTOP { // The others could not put their screens in order.
-		sig = unix.SIGTSTP
-	}
-	c.uncaught(sig, func() { raiseDefault(sig, true) })
-}
-
 // uncaught runs action with sig ignored.
 func (c *Catcher) uncaught(sig syscall.Signal, action func()) {
 	c.mutex.Lock()
@@ -114,19 +98,4 @@ func (c *Catcher) uncaught(sig syscall.Signal, action func()) {
 	} else {
 		signal.Notify(c.C, sig)
 	}
-}
-
-// Die ends this process by sig, with no Go traceback and no core of its own.
-// It returns if the kernel refuses, as it does for PID 1.
-func Die(sig syscall.Signal) {
-	forbidCore()
-	raiseDefault(sig, false)
-}
-
-// raiseDefault has sig take its default effect on this process before it returns.
-func raiseDefault(sig syscall.Signal, wholeGroup bool) {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	setDefault(sig)
-	raise(sig, wholeGroup)
 }

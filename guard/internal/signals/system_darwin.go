@@ -15,8 +15,8 @@ func sigaction(sig syscall.Signal, install, previous *action) {
 		uintptr(unsafe.Pointer(install)), uintptr(unsafe.Pointer(previous)))
 }
 
-// raise gives the thread that the kernel chooses time to act on the signal.
-func raise(sig syscall.Signal, wholeGroup bool) {
+// raiseOnThread cannot choose the thread here, so it gives another time to act.
+func raiseOnThread(sig syscall.Signal, wholeGroup bool, _ func() bool) {
 	target := unix.Getpid()
 	if wholeGroup {
 		target = 0

@@ -30,12 +30,15 @@ func mask(how int, signals set) (previous set) {
 	return previous
 }
 
-// raise signals the calling thread, as another might act only after we had gone
-// on. If the group's copy stops us first, the CONT that follows discards this one.
-func raise(sig syscall.Signal, wholeGroup bool) {
+// raiseOnThread signals the calling thread, as another might act only after we
+// had gone on. A stop is pending before calledOff is asked, so a CONT that
+// comes too late for that discards it in the kernel.
+func raiseOnThread(sig syscall.Signal, wholeGroup bool, calledOff func() bool) {
 	previous := mask(unix.SIG_BLOCK, only(sig))
 	_ = unix.Tgkill(unix.Getpid(), unix.Gettid(), sig)
-	if wholeGroup {
+	if calledOff() {
+		sigaction(sig, &action{handler: ignore}, nil) // This discards it.
+	} else if wholeGroup {
 		_ = unix.Kill(0, sig)
 	}
 	mask(unix.SIG_UNBLOCK, only(sig))

@@ -1,0 +1,48 @@
+//go:build unix
+
+package signals
+
+import (
+	"runtime"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// Suspend stops this process with sig, and returns when it is continued. It
+// does not stop if a CONT is already on its way, and the kernel discards the
+// stop if no shell is left to continue our group.
+func (c *Catcher) Suspend(sig syscall.Signal) { c.suspend(sig, false) }
+
+// SuspendGroup is Suspend for our whole group, in one step: if the others
+// stopped first, their shell could continue the group before we had stopped.
+func (c *Catcher) SuspendGroup(sig syscall.Signal) {
+	if sig == unix.SIGSTOP { // The others could not put their screens in order.
+		sig = unix.SIGTSTP
+	}
+	c.suspend(sig, true)
+}
+
+func (c *Catcher) suspend(sig syscall.Signal, wholeGroup bool) {
+	c.uncaught(sig, func() {
+		if c.continueWaits() {
+			return
+		}
+		raise(sig, wholeGroup, c.continueWaits)
+	})
+}
+
+// Die ends this process by sig, with no Go traceback and no core of its own.
+// It returns if the kernel refuses, as it does for PID 1.
+func Die(sig syscall.Signal) {
+	forbidCore()
+	raise(sig, false, func() bool { return false })
+}
+
+// raise has sig take its default effect before it returns, unless it is called off.
+func raise(sig syscall.Signal, wholeGroup bool, calledOff func() bool) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	setDefault(sig)
+	raiseOnThread(sig, wholeGroup, calledOff)
+}
