@@ -48,17 +48,25 @@ func (j *Job) spawnOnConsole(program spawn.Program, s *stream) error {
 		program.Streams[unix.Stdin] = s.commandEnd
 	}
 	modes, _ := terminal.ModesOf(s.commandEnd)
+	leader, err := monitor.Launch(program, s.fd, j.reaps)
+	if err != nil {
+		return err
+	}
+	// The monitor takes longer to start than all of this.
+	j.host.catcher.CatchFirst()
 	keyboard, err := terminal.NewKeyboard(s.pty, stdin)
 	if err != nil {
+		leader.Close()
 		return fmt.Errorf("%w: %w", monitor.ErrUnavailable, err)
 	}
 	c := &console{
-		host: j.host, pty: s.pty, keyboard: keyboard, foreground: keyboard.InForeground(),
+		host: j.host, pty: s.pty, keyboard: keyboard, monitor: leader, foreground: keyboard.InForeground(),
 		controlling: terminal.IsControlling(s.fd), hupPassed: make(chan struct{}, 1),
 	}
 	placement := monitor.Placement{Foreground: c.foreground, LeadsGroup: unix.Getpgrp() == os.Getpid()}
-	if c.monitor, err = monitor.Start(program, placement, keyboard.Terminal(), modes, j.reaps); err != nil {
+	if err := leader.Run(program, placement, modes); err != nil {
 		keyboard.Close()
+		leader.Close()
 		return err
 	}
 	j.console, j.PID, j.changes = c, c.monitor.Command, c.monitor.Changes

@@ -28,7 +28,7 @@ func NewHost() *Host {
 	if hasTerminal {
 		fdio.Close(&tty)
 	}
-	return &Host{hostSystem: hostSystem{catcher: signals.Catch(hasTerminal), hasTerminal: hasTerminal}}
+	return &Host{hostSystem: hostSystem{catcher: signals.NewCatcher(hasTerminal), hasTerminal: hasTerminal}}
 }
 
 func (h *Host) incoming() <-chan os.Signal {

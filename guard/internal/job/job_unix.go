@@ -101,6 +101,7 @@ func (j *Job) spawn(program spawn.Program) (err error) {
 				program.Streams[unix.Stderr] = int(j.config.Stderr.Fd())
 			}
 		}
+		j.host.catcher.CatchFirst()
 	}
 	program.DieWithParent()
 	j.PID, j.changes, err = spawn.Follow(program.Start, j.reaps)

@@ -41,10 +41,11 @@ func Main(args []string) {
 	if receive(wrapper, &asked) != nil {
 		return
 	}
-	words := make([]byte, asked.ArgvBytes)
-	if receive(wrapper, words) != nil {
+	text := make([]byte, asked.WordBytes)
+	if receive(wrapper, text) != nil {
 		return
 	}
+	words := strings.Split(string(text), "\x00")
 	// The command leads its group only if it would do so bare: setsid fails in a
 	// leader, and a shell makes a group of its own only if it is none.
 	var founder *signals.Witness
@@ -52,7 +53,7 @@ func Main(args []string) {
 		founder = signals.StartWitness()
 		defer founder.Stop()
 	}
-	pid, group, changes, err := startCommand(strings.Split(string(words), "\x00"), founder.PID(), asked.Foreground)
+	pid, group, changes, err := startCommand(words[:asked.Args], words[asked.Args:], founder.PID(), asked.Foreground)
 	helper.OutliveStops() // Only now, or the command would inherit it.
 	errno, _ := errors.AsType[syscall.Errno](err)
 	_ = send(wrapper, reply{PID: int32(pid), Group: int32(group), Errno: int32(errno)})
@@ -92,12 +93,12 @@ func wasInterrupted(founder *signals.Witness) bool {
 }
 
 // startCommand starts the command in the founder's group, or in its own if that is 0.
-func startCommand(argv []string, founder int, foreground bool) (pid, group int, changes <-chan spawn.Change, err error) {
+func startCommand(argv, env []string, founder int, foreground bool) (pid, group int, changes <-chan spawn.Change, err error) {
 	if founder != 0 && unix.Setpgid(founder, 0) == nil {
 		group = founder
 	}
 	program := spawn.Program{
-		Argv: argv, Env: os.Environ(), Streams: [3]int{unix.Stdin, unix.Stdout, unix.Stderr},
+		Argv: argv, Env: env, Streams: [3]int{unix.Stdin, unix.Stdout, unix.Stderr},
 		Sys: syscall.SysProcAttr{Setpgid: true, Pgid: group, Foreground: foreground, Ctty: pty},
 	}
 	program.DieWithParent()

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -26,13 +27,13 @@ import (
 // ErrUnavailable says that the monitor failed before it tried the command.
 var ErrUnavailable = errors.New("cannot start the terminal monitor")
 
-// The wrapper sends a request and the command's words, then orders. The monitor
+// The wrapper sends a request and the command's arguments and environment, then orders. The monitor
 // answers with a reply, then an event for each change of the command.
 type (
 	request struct {
 		Placement
-		Modes     terminal.Modes // the user's, should the wrapper be killed
-		ArgvBytes uint32
+		Modes           terminal.Modes // the user's, should the wrapper be killed
+		Args, WordBytes uint32
 	}
 	reply struct{ PID, Group, Errno int32 }
 	event struct {
@@ -66,23 +67,27 @@ type Monitor struct {
 	groupInterrupted bool
 }
 
-// Start runs a program whose stdout is a pty that stands for tty. With reapAll, every child of
-// ours that ends is reaped until Close.
-func Start(program spawn.Program, placement Placement, tty int, modes terminal.Modes, reapAll bool) (*Monitor, error) {
-	words := strings.Join(program.Argv, "\x00")
+// Launch starts a monitor with the program's streams and directory. Its stdout
+// is a pty that stands for tty. With reapAll, every child of ours that ends is
+// reaped until Close.
+func Launch(program spawn.Program, tty int, reapAll bool) (*Monitor, error) {
 	m := &Monitor{}
 	if err := m.launch(program, tty, reapAll); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
+	return m, nil
+}
+
+// Run has the monitor start the program.
+func (m *Monitor) Run(program spawn.Program, placement Placement, modes terminal.Modes) error {
+	words := []byte(strings.Join(slices.Concat(program.Argv, program.Env), "\x00"))
+	asked := request{placement, modes, uint32(len(program.Argv)), uint32(len(words))}
 	var answer reply
-	err := errors.Join(send(m.socket, request{placement, modes, uint32(len(words))}), send(m.socket, []byte(words)))
-	if err = errors.Join(err, receive(m.socket, &answer)); err != nil {
-		m.Close()
-		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
+	if err := errors.Join(send(m.socket, asked), send(m.socket, words), receive(m.socket, &answer)); err != nil {
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	if answer.Errno != 0 {
-		m.Close()
-		return nil, syscall.Errno(answer.Errno)
+		return syscall.Errno(answer.Errno)
 	}
 	m.Command, m.Group = int(answer.PID), int(answer.Group)
 
@@ -100,7 +105,7 @@ func Start(program spawn.Program, placement Placement, tty int, modes terminal.M
 			}
 		}
 	}()
-	return m, nil
+	return nil
 }
 
 // launch passes the monitor its descriptors under whatever numbers they have,
@@ -126,6 +131,7 @@ func (m *Monitor) launch(program spawn.Program, terminalFD int, reapAll bool) er
 	m.socket = os.NewFile(uintptr(ends[0]), "monitor")
 
 	program.Argv = append([]string{strconv.Itoa(ends[1]), strconv.Itoa(tty)}, copies...)
+	program.Env = []string{"GOMAXPROCS=1"} // Fewer threads start sooner.
 	program.Sys = syscall.SysProcAttr{Setctty: true, Ctty: unix.Stdout}
 	m.PID, m.own, err = spawn.Follow(func() (int, error) { return helper.Start(helper.Monitor, program) }, reapAll)
 	if err != nil {

@@ -22,19 +22,18 @@ type Catcher struct {
 	C chan os.Signal
 
 	ignored     []os.Signal // by our caller, so also by the command
-	rest        []os.Signal
+	first, rest []os.Signal
 	uncatchable []syscall.Signal
 
 	mutex sync.Mutex // held while a disposition changes or the witness is asked
 	addressing
 }
 
-// Catch starts to catch the signals that callers send most. Each costs a round
-// trip between threads, so the rest wait for CatchRest.
+// NewCatcher returns a Catcher that has yet to catch anything.
 //
 // A wrapper with a controlling terminal leaves TTIN and TTOU alone: caught,
 // they would make its own write from the background repeat for ever.
-func Catch(hasTerminal bool) *Catcher {
+func NewCatcher(hasTerminal bool) *Catcher {
 	c := &Catcher{C: make(chan os.Signal, queueLength)}
 	first := []syscall.Signal{unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2}
 	c.uncatchable = []syscall.Signal{unix.SIGKILL, unix.SIGSTOP, unix.SIGCHLD, unix.SIGURG} // Go preempts with URG.
@@ -51,13 +50,17 @@ func Catch(hasTerminal bool) *Catcher {
 			c.ignored = append(c.ignored, sig)
 			c.rest = append(c.rest, sig)
 		case slices.Contains(first, sig):
-			signal.Notify(c.C, sig)
+			c.first = append(c.first, sig)
 		default:
 			c.rest = append(c.rest, sig)
 		}
 	}
 	return c
 }
+
+// CatchFirst catches the signals that callers send most. Each costs a round
+// trip between threads, so the others wait for CatchRest.
+func (c *Catcher) CatchFirst() { signal.Notify(c.C, c.first...) }
 
 // CatchRest catches the other signals, those that our caller ignores included:
 // a command may handle a signal that it inherited as ignored.

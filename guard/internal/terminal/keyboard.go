@@ -76,9 +76,6 @@ func (k *Keyboard) Start(onKey func(Key)) {
 	close(k.started)
 }
 
-// Terminal returns a descriptor of the terminal, valid until Close.
-func (k *Keyboard) Terminal() int { return k.tty }
-
 // Settle takes or gives up the keys to suit our place on the terminal and the
 // command's wishes, and reports whether that place is the foreground.
 func (k *Keyboard) Settle() bool {
