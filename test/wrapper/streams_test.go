@@ -209,3 +209,10 @@ func TestPTYAlwaysLetsAScriptCleanUpAfterItsReader(t *testing.T) {
 	l.run("fatal-guard --pty always sh -c 'yes; echo done >cleaned' | head -1")
 	l.equal("cleaned", l.read("cleaned"), "done\n")
 }
+
+func TestReportAtTheEndOfALargeStdoutFile(t *testing.T) {
+	l := newLab(t)
+	l.write("log", strings.Repeat("x", 2<<20)+"\n--- FAIL: TestNew (0.00s)\n    new_test.go:7: got 1, want 2\nFAIL\n")
+	l.run("fatal-guard sh -c 'cat log; exit 1' >out")
+	l.equal("location", l.tombstone().Location, "new_test.go:7")
+}

@@ -1,7 +1,8 @@
 package job
 
 import (
-	"bytes"
+	"bufio"
+	"errors"
 	"io"
 	"os"
 
@@ -59,14 +60,13 @@ func (d *dataFile) capture(lines int) *trace.Capture {
 	if from >= end {
 		return nil
 	}
-	data := make([]byte, end-from)
-	n, _ := reader.ReadAt(data, from)
-	data = data[:n]
-	if from > d.start { // The first line may begin inside a secret.
-		_, data, _ = bytes.Cut(data, []byte("\n"))
+	text := bufio.NewReader(io.NewSectionReader(reader, from, end-from))
+	for cut := from > d.start; cut; { // The first line may begin inside a secret.
+		_, err := text.ReadSlice('\n')
+		cut = errors.Is(err, bufio.ErrBufferFull)
 	}
 	tail := trace.NewRecorder(lines)
-	_, _ = tail.Write(data)
+	_, _ = text.WriteTo(tail)
 	capture := tail.Capture()
 	capture.Truncated = capture.Truncated || from > d.start
 	return capture
