@@ -5,6 +5,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -44,14 +45,30 @@ func oneDraft(*bench) {
 }
 
 func manyTombstones(b *bench) {
+	const bugs = 100
 	count := b.scaled(10_000)
-	var lines bytes.Buffer
-	for i := range count {
-		lines.Write(append(record(i%100).Line(), '\n'))
+	convert := func(path string, line func(n int) []byte) {
+		var lines bytes.Buffer
+		for n := range count {
+			lines.Write(append(line(n), '\n'))
+		}
+		check(os.WriteFile("all.jsonl", lines.Bytes(), 0o644))
+		compare(path, "`jq -c .`", "0.5", slowRounds,
+			after(removing("lessons"), piped(0, "tombstone2draft", "all.jsonl")), piped(0, "jq", "-c", ".", "all.jsonl"))
 	}
-	check(os.WriteFile("all.jsonl", lines.Bytes(), 0o644))
-	compare(fmt.Sprintf("%d tombstones of 100 bugs to new drafts", count), "`jq -c .`", "0.5", slowRounds,
-		after(removing("lessons"), piped(0, "tombstone2draft", "all.jsonl")), piped(0, "jq", "-c", ".", "all.jsonl"))
+	convert(fmt.Sprintf("%d tombstones of %d bugs to new drafts", count, bugs), func(n int) []byte { return record(n % bugs).Line() })
+	convert("The same from upstream's Node wrapper", func(n int) []byte { return foreignLine(n, nodeCrash(word(n%bugs))) })
+	convert("The same, no two with the same text", func(n int) []byte {
+		return foreignLine(n, fmt.Sprintf("request %d\n%s", n, nodeCrash(word(n%bugs))))
+	})
+}
+
+// foreignLine returns a tombstone that has output but no diagnosis.
+func foreignLine(pid int, output string) []byte {
+	return must(json.Marshal(map[string]any{
+		"schemaVersion": 1, "reason": "process_crash", "timestamp": time.Now().UTC(), "pid": pid + 1,
+		"errorName": "Error", "message": "exit code: 1, signal: none", "snippet": output, "exit_code": 1,
+	}))
 }
 
 func tombstoneInLog(b *bench) {

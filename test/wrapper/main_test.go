@@ -47,6 +47,7 @@ func run(m *testing.M) (err error) {
 	// Caught here, they start at their defaults in children even if our caller ignores them.
 	stops := make(chan os.Signal, 1)
 	signal.Notify(stops, unix.SIGINT, unix.SIGHUP)
+	signal.Notify(make(chan os.Signal, 1), unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU)
 	go func() { <-stops; os.Exit(1) }()
 	m.Run()
 	return nil

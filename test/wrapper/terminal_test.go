@@ -32,7 +32,7 @@ func TestScreenIsAsBare(t *testing.T) {
 		"X sh -c 'stty -opost; cat lines; stty opost'",
 		"X X cat lines",
 		"X stty -a",
-		`X printenv GOMAXPROCS HOME`,
+		`X sh -c 'env | grep ^GO; echo $HOME'`,
 		"X bash -c 'read -a s </proc/$$/stat; echo leads $((s[0] == s[4])) foreground $((s[4] == s[7]))'",
 		`sh -c 'X bash -c "read -a s </proc/\$\$/stat; echo leads \$((s[0] == s[4])) foreground \$((s[4] == s[7]))"; :'`,
 		"X ls /proc/self/fd 3<lines 9<lines",
