@@ -34,7 +34,8 @@ func startOnTerminal(*bench) {
 const replay = "cat crash.txt >&2; exit 1"
 
 func crash(*bench) {
-	for name, before := range map[string]string{"A Node crash replayed": "", "The same after 1 MB of log": content("log", 1e6) + "\n"} {
+	for _, each := range [][2]string{{"A Node crash replayed", ""}, {"The same after 1 MB of log", content("log", 1e6) + "\n"}} {
+		name, before := each[0], each[1]
 		check(os.WriteFile("crash.txt", []byte(before+nodeCrash("total")), 0o644))
 		compare(name, "`tini -s`", "4", 201,
 			piped(1, "fatal-guard", "--", "sh", "-c", replay), piped(1, "tini", "-s", "--", "sh", "-c", replay))
