@@ -16,7 +16,7 @@ build:
 demo: build
 	rm -rf bin/demo
 	$(BUILD) -trimpath=false -o bin/demo/shop ./examples/crash
-	-FATAL_GUARD_DIR=bin/demo/store FATAL_CRASH_OUT= bin/fatal-guard --tombstone-out bin/demo/tombstone.json -- bin/demo/shop
+	! FATAL_GUARD_DIR=bin/demo/store FATAL_CRASH_OUT= bin/fatal-guard --tombstone-out bin/demo/tombstone.json -- bin/demo/shop
 	bin/tombstone2draft --drafts-dir bin/demo/drafts --from-file bin/demo/tombstone.json
 	@cat bin/demo/drafts/*.md
 
