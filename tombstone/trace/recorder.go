@@ -87,7 +87,7 @@ func (r *Recorder) Capture() *Capture {
 			continue
 		}
 		if part.offset > end {
-			if len(text) > 0 {
+			if len(bytes.TrimSpace(text)) > 0 {
 				texts = append(texts, string(text))
 			}
 			text, from, end = text[:0], part.offset, part.offset

@@ -138,19 +138,16 @@ func checkCapture(t *testing.T, stream string, c *Capture) {
 	if c.Tail != "" && !endsWord(rest) {
 		t.Fatalf("the tail starts inside a word: %.40q", c.Tail)
 	}
+	from := 0
 	for _, part := range c.Earlier {
-		for {
-			at := strings.Index(rest, part)
+		for ; ; from++ {
+			at := strings.Index(rest[from:], part)
 			if at < 0 || !endsWord(part) {
 				t.Fatalf("%.40q is out of order, or cut inside a word", part)
 			}
-			if endsWord(rest[:at]) {
-				rest = rest[at+len(part):]
+			if from += at; endsWord(rest[:from]) {
+				from += len(part)
 				break
-			}
-			rest = "x" + rest[at+1:]
-			if strings.HasPrefix(rest, part) {
-				rest = "y" + rest[1:]
 			}
 		}
 	}
