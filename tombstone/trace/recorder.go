@@ -201,7 +201,11 @@ func (r *Recorder) excerptAround(page int, storage []byte) excerpt {
 	case far == 0 && r.offset == 0:
 		start = 0
 	default:
-		start = wordStart(buf, start, pageEnd)
+		at := bytes.IndexAny(buf[start:pageEnd], wordBreaks)
+		if at < 0 { // The page lies inside one word, of which no part may be kept.
+			return excerpt{r.offset + int64(pageEnd), storage[:0]}
+		}
+		start += at + 1
 	}
 
 	end, far := min(pageEnd+pageContext, len(buf)), min(pageEnd+longLine, len(buf))
