@@ -7,7 +7,7 @@ SLOW_TESTS = oom wine dist
 LINT_VERSION = v2.15.0
 LINT = .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: build demo test test-oom bench vet lint clean
+.PHONY: build demo test test-oom bench cross vet lint clean
 
 build:
 	$(BUILD) -o bin/ ./cmd/...
@@ -29,6 +29,10 @@ test-oom:
 # BENCHFLAGS can be "-only flood" or "-scale 10".
 bench: build
 	go run ./test/bench $(BENCHFLAGS)
+
+# Compiles for every system that has a package, and keeps nothing.
+cross:
+	for target in $(TARGETS); do GOOS=$${target%_*} GOARCH=$${target#*_} $(BUILD) ./cmd/... || exit; done
 
 vet:
 	for system in $(SYSTEMS); do GOOS=$$system go vet -tags '$(SLOW_TESTS)' ./... || exit; done
