@@ -107,6 +107,9 @@ func TestTheWrapperLinksNoHTTPClientAndNoSecretScanner(t *testing.T) {
 			if holds("net/http", pkg) || holds("crypto/tls", pkg) || holds("github.com/betterleaks", pkg) || holds(module+"internal/misakanet", pkg) {
 				t.Errorf("%s: the wrapper links %s", system, pkg)
 			}
+			if system == "linux" && (pkg == "net" || pkg == "os/user") {
+				t.Errorf("the wrapper links %s, so a plain go install would load the C library at each start", pkg)
+			}
 		}
 	}
 }

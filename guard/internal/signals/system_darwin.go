@@ -1,10 +1,12 @@
 package signals
 
 import (
+	"slices"
 	"syscall"
 	"time"
 	"unsafe"
 
+	"github.com/shirou/gopsutil/v3/process"
 	"golang.org/x/sys/unix"
 )
 
@@ -32,3 +34,9 @@ func forbidCore() { _ = unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}) }
 
 // Name returns a signal's name.
 func Name(sig syscall.Signal) string { return unix.SignalName(sig) }
+
+// IsRunning reports whether a process is known to exist and not to be stopped.
+func IsRunning(pid int) bool {
+	states, err := (&process.Process{Pid: int32(pid)}).Status()
+	return err == nil && !slices.Contains(states, process.Stop)
+}

@@ -6,6 +6,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/fatal-guard/fatal-guard/guard/internal/procfs"
 )
 
 const (
@@ -59,4 +61,11 @@ func Name(sig syscall.Signal) string {
 		return "SIGRT" + strconv.Itoa(int(sig-firstRealTime))
 	}
 	return "SIG" + strconv.Itoa(int(sig))
+}
+
+// IsRunning reports whether a process is known to exist and not to be stopped.
+func IsRunning(pid int) bool {
+	var files procfs.Reader
+	process, exists := files.Process(pid)
+	return exists && process.State != 'T' && process.State != 't'
 }

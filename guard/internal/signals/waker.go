@@ -4,11 +4,9 @@ package signals
 
 import (
 	"os"
-	"slices"
 	"strconv"
 	"time"
 
-	"github.com/shirou/gopsutil/v3/process"
 	"golang.org/x/sys/unix"
 
 	"github.com/fatal-guard/fatal-guard/guard/internal/fdio"
@@ -54,10 +52,4 @@ func WakerMain(args []string) {
 			_ = unix.Kill(wrapper, unix.SIGCONT)
 		}
 	}
-}
-
-// IsRunning reports whether a process is known to exist and not to be stopped.
-func IsRunning(pid int) bool {
-	states, err := (&process.Process{Pid: int32(pid)}).Status()
-	return err == nil && !slices.Contains(states, process.Stop)
 }

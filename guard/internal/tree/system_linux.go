@@ -15,8 +15,7 @@ import (
 const tick = 10 * time.Millisecond
 
 // system reads the kernel's process table. It parses /proc itself because
-// gopsutil rounds start times to seconds, too coarse to tell a reused pid, and
-// makes kilobytes of garbage for each process.
+// gopsutil rounds start times to seconds, too coarse to tell a reused pid.
 type system struct {
 	self, session, root int
 	noProc              bool  // /proc is missing, or belongs to another PID namespace

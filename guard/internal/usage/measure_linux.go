@@ -1,10 +1,12 @@
 package usage
 
 import (
-	"context"
+	"bytes"
+	"cmp"
 	"math"
+	"os"
+	"strings"
 
-	"github.com/shirou/gopsutil/v3/process"
 	"golang.org/x/sys/unix"
 
 	"github.com/fatal-guard/fatal-guard/guard/internal/procfs"
@@ -13,15 +15,33 @@ import (
 // changesAreKnown says that a tree.Member changes whenever its process has run.
 const changesAreKnown = true
 
+// meter measures processes. Other systems use gopsutil, whose package on Linux
+// reads /proc/stat twice at each start, and makes a plain build link the C library.
+type meter struct{ files procfs.Reader }
+
+// rss returns a process's resident size in bytes, or 0.
+func (m *meter) rss(pid int) int64 {
+	pages, _ := m.files.ReadOf(pid, "statm")
+	_, resident, _ := bytes.Cut(pages, []byte(" "))
+	return procfs.Number(resident) * int64(os.Getpagesize())
+}
+
+func (m *meter) argv(pid int) []string {
+	text, _ := m.files.ReadOf(pid, "cmdline")
+	return strings.Split(string(bytes.TrimRight(text, "\x00")), "\x00")
+}
+
 // measureRest adds what neither the tree nor the memory figures give.
-func measureRest(ctx context.Context, p *process.Process, r *reading) {
+func measureRest(r *reading) {
 	// From Linux 6.2 on the folder's size is the count, which spares a listing
 	// of a server's thousands of descriptors.
 	var folder unix.Stat_t
 	if unix.Stat(procfs.Path(r.PID, "fd"), &folder) == nil && folder.Size > 0 {
 		r.files = int(folder.Size)
-	} else if n, err := p.NumFDsWithContext(ctx); err == nil && n > 0 {
-		r.files = int(n)
+	} else {
+		listed := 0
+		procfs.EachNumber(procfs.Path(r.PID, "fd"), func(int) { listed++ })
+		r.files = cmp.Or(listed, r.files)
 	}
 	var limit unix.Rlimit
 	if unix.Prlimit(r.PID, unix.RLIMIT_NOFILE, nil, &limit) == nil {

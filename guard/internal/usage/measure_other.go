@@ -3,7 +3,6 @@
 package usage
 
 import (
-	"context"
 	"time"
 
 	"github.com/shirou/gopsutil/v3/process"
@@ -14,12 +13,30 @@ import (
 // changesAreKnown says that a tree.Member changes whenever its process has run.
 const changesAreKnown = false
 
+// meter measures processes.
+type meter struct{}
+
+// rss returns a process's resident size in bytes, or 0.
+func (meter) rss(pid int) int64 {
+	memory, err := (&process.Process{Pid: int32(pid)}).MemoryInfo()
+	if err != nil {
+		return 0
+	}
+	return int64(memory.RSS)
+}
+
+func (meter) argv(pid int) []string {
+	argv, _ := (&process.Process{Pid: int32(pid)}).CmdlineSlice()
+	return argv
+}
+
 // measureRest adds what neither the tree nor the memory figures give.
-func measureRest(ctx context.Context, p *process.Process, r *reading) {
-	if times, err := p.TimesWithContext(ctx); err == nil {
+func measureRest(r *reading) {
+	p := &process.Process{Pid: int32(r.PID)}
+	if times, err := p.Times(); err == nil {
 		r.CPU = time.Duration((times.User + times.System) * float64(time.Second))
 	}
-	if n, err := p.NumThreadsWithContext(ctx); err == nil {
+	if n, err := p.NumThreads(); err == nil {
 		r.Threads = int(n)
 	}
 }

@@ -1,14 +1,10 @@
 package usage
 
 import (
-	"context"
 	"runtime"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/shirou/gopsutil/v3/common"
-	"github.com/shirou/gopsutil/v3/process"
 
 	"github.com/fatal-guard/fatal-guard/guard/internal/tree"
 )
@@ -62,16 +58,13 @@ type sampler struct {
 	members     []tree.Member
 	now, before snapshot
 	index       map[int]int // pid to position in before.processes
-	ctx         context.Context
-	collector   collector
+	meter       meter
 }
 
 func (s *sampler) take(at time.Duration) *snapshot {
 	s.members = s.tree.Poll(s.members[:0])
 	if s.index == nil {
 		s.index = make(map[int]int)
-		// Monitoring agents set HOST_PROC to the host's /proc, whose pids are not ours.
-		s.ctx = context.WithValue(context.Background(), common.EnvKey, common.EnvMap{common.HostProcEnvKey: "/proc"})
 	}
 	s.before, s.now = s.now, snapshot{at: at, processes: s.before.processes[:0], ended: s.before.ended[:0]}
 	now, before := &s.now, &s.before
@@ -145,14 +138,11 @@ func (s *sampler) measure(m tree.Member, old reading, at time.Duration) reading 
 	r := old
 	r.Member, r.measured = m, at
 	r.commandStale = true // it may have retitled itself
-	s.collector.count()
-	p := &process.Process{Pid: int32(m.PID)}
 	// A process that is ending has given up its memory and descriptors. What it
 	// had before says more.
-	if memory, err := p.MemoryInfoWithContext(s.ctx); err == nil && memory.RSS > 0 {
-		r.rss = int64(memory.RSS)
-		r.peak = max(r.peak, r.rss)
-		measureRest(s.ctx, p, &r)
+	if rss := s.meter.rss(m.PID); rss > 0 {
+		r.rss, r.peak = rss, max(r.peak, rss)
+		measureRest(&r)
 	}
 	if m.Name() != r.commandOf {
 		s.readCommand(&r)
@@ -164,8 +154,7 @@ func (s *sampler) measure(m tree.Member, old reading, at time.Duration) reading 
 // because the read pins the process's memory. If the kernel kills the process
 // for memory just then, it frees nothing and kills another, perhaps the wrapper.
 func (s *sampler) readCommand(r *reading) {
-	argv, _ := (&process.Process{Pid: int32(r.PID)}).CmdlineSliceWithContext(s.ctx)
-	argv = cutArgv(argv)
+	argv := cutArgv(s.meter.argv(r.PID))
 	if command := strings.TrimSpace(strings.Join(argv, " ")); command != "" {
 		r.argv, r.command, r.commandOf, r.commandStale = argv, command, r.Name(), false
 	} else if r.command == "" { // it is ending, or in the midst of an exec

@@ -109,7 +109,6 @@ func (r *run) await(what string, happened func(*record) bool) {
 }
 
 func TestSamplesTheWholeTree(t *testing.T) {
-	t.Setenv("HOST_PROC", t.TempDir())
 	r := start(t, `(sleep 60 &); $PLAY large; :`)
 	r.await("the tree", func(r *record) bool {
 		return len(r.largest) == 3 && r.largest[1].rss > 100*mb && r.largest[2].command == "sleep 60"
