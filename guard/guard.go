@@ -70,6 +70,9 @@ type Command struct {
 	RedactEnv    []string         // names of further variables whose values are secret
 	RedactFiles  []string         // files whose values are secret; Run fails if one cannot be read
 
+	// BeforeCrash is called when a run that began at started has crashed, before its tombstone
+	// is built. Work that it starts for OnCrash can go on beside that.
+	BeforeCrash func(started time.Time)
 	// OnCrash is called for each crash, before any restart.
 	OnCrash func(Crash)
 	// OnPass is called if the last run ends with status 0.

@@ -126,6 +126,9 @@ func (s *supervisor) runOnce(ctx context.Context, restart int, mayRestart bool) 
 		return ended
 	}
 
+	if seen.verdict().isCrash() && s.BeforeCrash != nil {
+		s.BeforeCrash(facts.Started)
+	}
 	facts.PID, facts.ExitCode = running.PID, ended.ExitCode
 	if signal := cmp.Or(seen.exit.Signal, sent); signal != 0 {
 		facts.Signal = tombstone.Signal(job.SignalName(signal))

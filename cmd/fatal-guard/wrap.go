@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -31,6 +32,7 @@ func wrap(c *cli.Context, argv []string) error {
 	options := deliveryOptions(c, command, out)
 	if options.Memory != nil {
 		command.PrintedByLastPass = options.Memory.PrintedByLastPass
+		command.BeforeCrash = func(started time.Time) { _ = failsafe.Do(func() { options.Memory.BeginSnapshot(started) }) }
 	}
 	live := &liveLog{options: options}
 	if c.Bool("live") {

@@ -61,7 +61,7 @@ func (m *Memory) startListingCommands() {
 // commandsBetween returns the last commands that began and passed within a span, each once.
 func (m *Memory) commandsBetween(from, to time.Time) []string {
 	var commands []string
-	for line := range strings.Lines(string(readSmall(m.commandsPath(), 2*maxCommandsBytes))) {
+	for line := range strings.Lines(readSmall(m.commandsPath(), 2*maxCommandsBytes)) {
 		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), " ", 3)
 		if len(fields) == 3 && moment(fields[0]).After(from) && moment(fields[1]).Before(to) {
 			commands = append(slices.DeleteFunc(commands, func(c string) bool { return c == fields[2] }), fields[2])

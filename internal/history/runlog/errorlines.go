@@ -39,7 +39,7 @@ func errorLines(output []string) []string {
 func (m *Memory) lineDigest(line string) string {
 	const longest, status = 1000, len("404")
 	words := strings.FieldsFunc(plaintext.Clean(strs.Clip(line, longest)), func(r rune) bool { return r == ' ' || r == '\t' || r == '\r' })
-	return m.digest(strings.Join(slices.DeleteFunc(words, func(word string) bool {
+	return m.key.digest(strings.Join(slices.DeleteFunc(words, func(word string) bool {
 		return strings.ContainsAny(word, "0123456789") && len(word) != status
 	}), " "))
 }

@@ -26,10 +26,11 @@ func (m *Memory) Failed(run Run, t *tombstone.Tombstone) (since *tombstone.Since
 	if !m.load() {
 		return nil, nil
 	}
+	defer func() { m.inputs = nil }() // A restart may find another executable.
 	ctx, cancel := context.WithTimeout(context.Background(), treeTimeout)
 	defer cancel()
 	tree := m.tree()
-	now := m.observation(ctx, tree, run, m.settings())
+	now := m.observation(ctx, run)
 
 	release, err := m.lock(ctx)
 	if err == nil {
@@ -66,7 +67,7 @@ func (m *Memory) countPasses(ctx context.Context, tree worktree.Tree, r *record,
 	previous := counted
 	sameAsCounted := r.observe(ctx, tree, now)
 	for _, p := range m.passes.runs {
-		if p.Ended.After(counted) && p.settings == now.Settings.sum() && m.hadTheFiles(p, now.Snapshot, sameAsCounted) {
+		if p.Ended.After(counted) && p.settings == m.sum && m.hadTheFiles(p, now.Snapshot, sameAsCounted) {
 			r.Passes++
 			previous = p.Ended
 		}

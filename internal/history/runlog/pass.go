@@ -27,23 +27,22 @@ type Recovery struct {
 // command's last run had failed. It never waits for another wrapper.
 func (m *Memory) Passed(run Run, output func() []string) *Recovery {
 	failing, err := os.Stat(filepath.Join(m.project, failingDir))
-	if err != nil && run.Ended.Sub(run.Started) < brief || !m.load() {
+	if err != nil && run.Ended.Sub(run.Started) < brief || !m.identify() {
 		return nil
 	}
-	s := m.settings()
-	m.addPass(run, s, output())
+	m.addPass(run, output())
 	if err != nil {
 		return nil
 	}
 	if _, err := os.Stat(m.recordPath(failingDir)); err == nil {
-		return m.recover(run, s)
+		return m.recover(run)
 	}
 	m.noteCommand(run, failing)
 	return nil
 }
 
 // recover closes the bugs that the command had shown.
-func (m *Memory) recover(run Run, s settings) *Recovery {
+func (m *Memory) recover(run Run) *Recovery {
 	atOnce, cancel := context.WithCancel(context.Background())
 	cancel()
 	release, err := m.lock(atOnce)
@@ -59,7 +58,7 @@ func (m *Memory) recover(run Run, s settings) *Recovery {
 	}
 	tree, previous := m.tree(), r.Last.Ended
 	var ignored []string
-	if r.observe(ctx, tree, m.observation(ctx, tree, run, s)) {
+	if r.observe(ctx, tree, m.observation(ctx, run)) {
 		var changed bool
 		ignored, changed = m.changedUnseen(ctx, tree, previous, r.Last)
 		if changed {
@@ -95,7 +94,7 @@ func (m *Memory) recover(run Run, s settings) *Recovery {
 		return nil // or every pass would say the same
 	}
 	m.dropUnneeded()
-	if string(readSmall(m.latestPath(), len(r.Crash)+1)) == r.Crash {
+	if readSmall(m.latestPath(), len(r.Crash)+1) == r.Crash {
 		recovery.Bug = ""
 	}
 	return recovery

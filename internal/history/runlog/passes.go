@@ -50,14 +50,19 @@ type passes struct {
 
 func (m *Memory) slotPath() string { return filepath.Join(m.log.dir, "passes", m.id[:slotDigits]) }
 
-func readPasses(path, id string) passes {
-	head, body, _ := strings.Cut(string(readSmall(path, maxSlot)), "\n")
+// slotBody returns what follows a slot's first line, or "" if it is damaged or another command's.
+func slotBody(slot, id string) string {
+	head, body, _ := strings.Cut(slot, "\n")
 	sum, length, _ := strings.Cut(strings.TrimPrefix(head, slotHeader+id+" "), " ")
 	size, err := strconv.Atoi(length)
 	if err != nil || size < 0 || size > len(body) || digest.FNV(body[:size]) != sum {
-		return passes{}
+		return ""
 	}
-	p := passes{details: body[:size]}
+	return body[:size]
+}
+
+func readPasses(path, id string) passes {
+	p := passes{details: slotBody(readSmall(path, maxSlot), id)}
 	for strings.HasPrefix(p.details, "run ") {
 		var line string
 		line, p.details, _ = strings.Cut(p.details, "\n")
@@ -94,31 +99,33 @@ func (p passes) lastSettings() settings {
 	return s
 }
 
-// addPass writes the command's slot with one more pass.
-func (m *Memory) addPass(run Run, s settings, output []string) {
-	m.passes.runs = append(m.passes.runs, pass{worktree.Moment{Commit: project.Commit(m.root), Started: run.Started, Ended: run.Ended}, s.sum(), s.inCI()})
-	body := make([]byte, 0, 4<<10)
-	add := func(fields ...string) {
-		for _, field := range fields {
-			body = append(append(body, field...), ' ')
-		}
-		body[len(body)-1] = '\n'
-	}
-	for _, r := range m.passes.runs[max(len(m.passes.runs)-maxPasses, 0):] {
-		add("run", strconv.FormatInt(r.Started.UnixNano(), 10), strconv.FormatInt(r.Ended.UnixNano(), 10), r.Commit, r.settings, strconv.FormatBool(r.inCI))
-	}
-	add("program", s.Program)
+// details returns the lines from which lastSettings reads s.
+func (s settings) details() string {
+	lines := append(make([]string, 0, 1+len(s.Env)), "program "+s.Program+"\n")
 	for name, value := range s.Env {
-		add("env", name, value)
+		lines = append(lines, "env "+name+" "+value+"\n")
 	}
+	return strings.Join(lines, "")
+}
+
+// addPass writes the command's slot with one more pass.
+func (m *Memory) addPass(run Run, output []string) {
+	added := "run " + strconv.FormatInt(run.Started.UnixNano(), 10) + " " + strconv.FormatInt(run.Ended.UnixNano(), 10) + " " +
+		project.Commit(m.root) + " " + m.sum + " " + strconv.FormatBool(m.settings.inCI()) + "\n"
+	var printed strings.Builder
 	for _, line := range errorLines(output) {
-		add("line", m.lineDigest(line))
+		printed.WriteString("line " + m.lineDigest(line) + "\n")
 	}
-	file, err := userfs.OpenFile(m.slotPath(), os.O_WRONLY|os.O_CREATE|syscall.O_NONBLOCK, 0o600)
+	file, err := userfs.OpenFile(m.slotPath(), os.O_RDWR|os.O_CREATE|syscall.O_NONBLOCK, 0o600)
 	if err != nil {
 		return
 	}
 	defer file.Close()
-	text := string(body)
-	_, _ = file.WriteString(slotHeader + m.id + " " + digest.FNV(text) + " " + strconv.Itoa(len(text)) + "\n" + text)
+	earlier := slotBody(readUpTo(file, maxSlot), m.id)
+	earlier = earlier[:strings.Index(earlier, "\nprogram ")+1]
+	for range strings.Count(earlier, "\n") + 1 - maxPasses {
+		_, earlier, _ = strings.Cut(earlier, "\n")
+	}
+	body := earlier + added + m.details + printed.String()
+	_, _ = file.WriteAt([]byte(slotHeader+m.id+" "+digest.FNV(body)+" "+strconv.Itoa(len(body))+"\n"+body), 0)
 }

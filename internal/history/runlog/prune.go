@@ -40,7 +40,7 @@ func (l *Log) Prune(before time.Time, maxBytes int64) {
 	var kept []file
 	var folders []string
 	_ = filepath.WalkDir(l.dir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || path == filepath.Join(l.dir, "key") {
+		if err != nil || path == l.keyPath() {
 			return nil
 		}
 		info, err := entry.Info()
@@ -94,7 +94,7 @@ func (l *Log) Forget(fingerprint string) {
 		os.Remove(statusPath(dir, fingerprint))
 		records, _ := os.ReadDir(filepath.Join(dir, failingDir))
 		for _, file := range records {
-			m := &Memory{project: dir, id: strings.TrimSuffix(file.Name(), ".json")}
+			m := &Memory{project: dir, inputs: &inputs{id: strings.TrimSuffix(file.Name(), ".json")}}
 			r := m.readRecord()
 			if _, open := r.Open[fingerprint]; open {
 				delete(r.Open, fingerprint)

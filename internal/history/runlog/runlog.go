@@ -17,7 +17,6 @@ package runlog
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"io"
 	"io/fs"
@@ -101,9 +100,11 @@ type Memory struct {
 
 	dirChanged time.Time // when a file was last added to or removed from the command's folder, before it ran
 
-	key    []byte // nil until load has found it
-	id     string
-	passes passes
+	*inputs // of the run that has ended; nil until identify has found them
+	passes  passes
+
+	earlyInputs   func() *inputs
+	earlySnapshot pendingSnapshot
 }
 
 // Of returns the memory of a command that is about to run.
@@ -113,6 +114,7 @@ func (l *Log) Of(command Command) *Memory {
 	if info, err := os.Stat(command.Dir); err == nil {
 		m.dirChanged = worktree.ChangeTime(info)
 	}
+	m.readAhead()
 	return m
 }
 
@@ -120,55 +122,21 @@ func (l *Log) projectDir(root string) string {
 	return filepath.Join(l.dir, "projects", digest.FNV(root))
 }
 
-// load reads the key and the command's passes, and reports whether there is a key.
+// load reads the command's passes, and reports whether there is a key.
 func (m *Memory) load() bool {
-	if m.key == nil {
-		m.key = m.log.loadKey()
-		if m.key == nil {
-			return false
-		}
-		m.id = m.digest(m.command.Dir + "\x00" + strings.Join(m.command.Argv, "\x00"))
+	if !m.identify() {
+		return false
 	}
 	m.passes = readPasses(m.slotPath(), m.id)
 	return true
 }
 
-const keySize = 32
-
-// loadKey returns the log's key, making it if there is none.
-func (l *Log) loadKey() []byte {
-	path := filepath.Join(l.dir, "key")
-	if key := readSmall(path, keySize); len(key) == keySize {
-		return key
-	}
-	if userfs.MkdirAll(filepath.Join(l.dir, "passes"), 0o700) != nil {
-		return nil
-	}
-	// Wrappers that make one at once each append their own, and all use the first.
-	file, err := userfs.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND|syscall.O_NONBLOCK, 0o600)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	key := make([]byte, keySize)
-	_, _ = rand.Read(key) // it never fails
-	_, _ = file.Write(key)
-	key = readSmall(path, keySize)
-	if len(key) < keySize {
-		return nil
-	}
-	return key
-}
-
-// digest returns 16 hex digits that mean nothing without the key.
-func (m *Memory) digest(text string) string { return digest.Hex(string(m.key)+text, 16) }
-
 // absolute returns a path that the command was given as one from the root.
-func (m *Memory) absolute(path string) string {
+func (c Command) absolute(path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
-	return filepath.Join(m.command.Dir, path)
+	return filepath.Join(c.Dir, path)
 }
 
 // tree returns the project's work tree.
@@ -181,7 +149,7 @@ func (m *Memory) tree() worktree.Tree {
 	}
 	writes := []string{project.Physical(m.log.storeDir)}
 	for _, path := range m.command.Writes {
-		writes = append(writes, project.Physical(m.absolute(path)))
+		writes = append(writes, project.Physical(m.command.absolute(path)))
 	}
 	const separator = string(filepath.Separator)
 	ours := func(path string, info fs.FileInfo) bool {
@@ -190,16 +158,7 @@ func (m *Memory) tree() worktree.Tree {
 			slices.ContainsFunc(writes, func(ours string) bool { return project.Holds(ours, path) }) ||
 			info != nil && slices.ContainsFunc(streams, func(stream fs.FileInfo) bool { return os.SameFile(stream, info) })
 	}
-	return worktree.Tree{Root: m.root, Digest: m.digest, Ours: ours}
-}
-
-// observation returns a run that has just ended, with its files if those can be known.
-func (m *Memory) observation(ctx context.Context, tree worktree.Tree, run Run, s settings) observation {
-	o := observation{Started: run.Started, Ended: run.Ended, Settings: s}
-	if project.GitDir(m.root) != "" {
-		o.Snapshot, _ = tree.Take(ctx, run.Started)
-	}
-	return o
+	return worktree.Tree{Root: m.root, Digest: m.key.digest, Ours: ours}
 }
 
 func (m *Memory) copies(run Run) worktree.Copies {
@@ -231,13 +190,23 @@ func writeJSON(path string, value any) bool {
 	return err == nil && userfs.MkdirAll(filepath.Dir(path), 0o700) == nil && atomicfile.Write(path, data) == nil
 }
 
-// readSmall returns at most limit bytes of a file, or nil.
-func readSmall(path string, limit int) []byte {
+// readSmall returns at most limit bytes of a file, or "".
+func readSmall(path string, limit int) string {
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) //nolint:forbidigo // it only reads, and must not wait for a FIFO
 	if err != nil {
-		return nil
+		return ""
 	}
 	defer file.Close()
-	data, _ := io.ReadAll(io.LimitReader(file, int64(limit)))
-	return data
+	return readUpTo(file, limit)
+}
+
+// readUpTo reads a file into a buffer of its size, since growing one touches more pages.
+func readUpTo(file *os.File, limit int) string {
+	info, err := file.Stat()
+	if err != nil {
+		return ""
+	}
+	data := make([]byte, min(info.Size(), int64(limit)))
+	n, _ := io.ReadFull(file, data)
+	return string(data[:n])
 }

@@ -26,19 +26,19 @@ const (
 	envDigits = 8
 )
 
-func (m *Memory) settings() settings {
-	s := settings{Env: make(map[string]string, len(m.command.Env)), Program: m.digest(m.programIdentity())}
-	if file := m.command.Stdin; file != nil && file.Mode().IsRegular() {
-		s.Input = m.digest(sizeAndTime(file))
+func (c Command) settings(k key) settings {
+	s := settings{Env: make(map[string]string, len(c.Env)), Program: k.digest(c.programIdentity())}
+	if file := c.Stdin; file != nil && file.Mode().IsRegular() {
+		s.Input = k.digest(sizeAndTime(file))
 	}
-	if limits := m.command.Limits; limits != (Limits{}) {
-		s.Input += m.digest(limits.Timeout.String() + " " + limits.Stall.String())
+	if limits := c.Limits; limits != (Limits{}) {
+		s.Input += k.digest(limits.Timeout.String() + " " + limits.Stall.String())
 	}
-	inJob := slices.ContainsFunc(m.command.Env, marksJob)
-	for _, entry := range m.command.Env {
+	inJob := slices.ContainsFunc(c.Env, marksJob)
+	for _, entry := range c.Env {
 		name, _, _ := strings.Cut(entry, "=")
 		if name != "" && !strings.ContainsAny(name, " \n") && !variesByShell(name) && (!inJob || !variesByJob(name)) && len(s.Env) < maxVariables {
-			s.Env[name] = m.digest(entry)[:envDigits]
+			s.Env[name] = k.digest(entry)[:envDigits]
 		}
 	}
 	return s
@@ -75,22 +75,35 @@ func changedVariables(before, after settings) []string {
 
 // programIdentity changes when another executable would run. A script goes by its
 // text, which a new checkout leaves as it is.
-func (m *Memory) programIdentity() string {
+func (c Command) programIdentity() string {
 	const script = 16 << 10
-	path := m.command.Argv[0]
-	if filepath.Base(path) == path {
-		path, _ = exec.LookPath(path)
-	} else {
-		path = m.absolute(path)
-	}
-	info, err := os.Stat(path)
+	path, info := c.program()
 	switch {
-	case err != nil:
+	case info == nil:
 		return ""
 	case info.Size() <= script && info.Mode().IsRegular():
-		return path + strconv.Itoa(int(info.Mode()&0o100)) + string(readSmall(path, script))
+		return path + strconv.Itoa(int(info.Mode()&0o100)) + readSmall(path, script)
 	}
 	return path + " " + sizeAndTime(info)
+}
+
+// program finds the command's executable. Unlike [exec.LookPath] it does not depend
+// on our working folder, which we leave while the command runs.
+func (c Command) program() (string, fs.FileInfo) {
+	candidates := []string{c.Argv[0]}
+	if filepath.Base(c.Argv[0]) == c.Argv[0] {
+		candidates = filepath.SplitList(os.Getenv("PATH"))
+		for i, dir := range candidates {
+			candidates[i] = filepath.Join(dir, c.Argv[0])
+		}
+	}
+	for _, path := range candidates {
+		if path, err := exec.LookPath(c.absolute(path)); err == nil { // which adds the extension on Windows
+			info, _ := os.Stat(path)
+			return path, info
+		}
+	}
+	return "", nil
 }
 
 func sizeAndTime(info fs.FileInfo) string {

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/fatal-guard/fatal-guard/internal/base/project"
@@ -49,7 +48,7 @@ func likeliestFirst(ctx context.Context, tree worktree.Tree, commit string, path
 		depth   int
 		written time.Time
 	}
-	onlyAdded := sync.OnceValue(func() map[string]bool { return tree.OnlyAdded(ctx, commit, paths) })
+	var code []string // that the crash does not name
 	ranks := make(map[string]rank, len(paths))
 	for _, file := range paths {
 		full := filepath.ToSlash(tree.Root) + "/" + file
@@ -72,12 +71,18 @@ func likeliestFirst(ctx context.Context, tree worktree.Tree, commit string, path
 			r.suspicion = otherTest
 		case len(stem) > 2 && strings.Contains(words, stem):
 			r.suspicion = namedByCrash
-		case onlyAdded()[file]:
-			r.suspicion = addedCode
 		default:
-			r.suspicion = editedCode
+			r.suspicion, code = editedCode, append(code, file)
 		}
 		ranks[file] = r
+	}
+	if len(code) > 1 { // Telling them apart takes git.
+		for file, added := range tree.OnlyAdded(ctx, commit, code) {
+			if r := ranks[file]; added {
+				r.suspicion = addedCode
+				ranks[file] = r
+			}
+		}
 	}
 	slices.SortStableFunc(paths, func(a, b string) int {
 		x, y := ranks[a], ranks[b]

@@ -26,14 +26,14 @@ func (m *Memory) changedUnseen(ctx context.Context, tree worktree.Tree, previous
 	}
 	var paths []string
 	for _, arg := range m.command.Argv[1:] {
-		path := m.absolute(arg[strings.IndexByte(arg, '=')+1:])
+		path := m.command.absolute(arg[strings.IndexByte(arg, '=')+1:])
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !project.Holds(m.root, path) {
 			paths = append(paths, path)
 		}
 	}
 	for _, entry := range m.command.Env {
 		if name, dir, _ := strings.Cut(entry, "="); dir != "" && (name == "VIRTUAL_ENV" || name == "CONDA_PREFIX") {
-			paths = append(paths, m.absolute(dir))
+			paths = append(paths, m.command.absolute(dir))
 		}
 	}
 	return nil, slices.ContainsFunc(paths, func(path string) bool { return tree.WrittenIn(ctx, path, between) })

@@ -115,8 +115,7 @@ func (s *Snapshot) Written(path string) (time.Time, bool) {
 	if file, ok := s.Changed[path]; ok {
 		return file.Written, true
 	}
-	written, ok := s.clean[path]
-	return written, ok
+	return s.cleanSince(path)
 }
 
 // FoldersChangedByRun returns the folders, from the root, that gained or lost a file during
@@ -141,7 +140,7 @@ func (s *Snapshot) UntouchedSince(run Moment) bool {
 // IsFreshCheckoutSince reports whether the snapshot is a clean checkout that was
 // made after a time, as a CI job's is.
 func (s *Snapshot) IsFreshCheckoutSince(moment time.Time) bool {
-	for _, written := range s.clean {
+	for written := range s.cleanTimes() {
 		if !written.After(moment) {
 			return false
 		}

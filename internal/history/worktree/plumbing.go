@@ -8,11 +8,9 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/fatal-guard/fatal-guard/internal/base/git"
 )
@@ -42,55 +40,14 @@ func hashObject(kind string, data []byte, commit string) string {
 	return hex.EncodeToString(hash.Sum(nil))
 }
 
-// entry is a file that git tracks, or would offer to.
-type entry struct {
-	path string
-	blob
-	modified          time.Time
-	size              uint32
-	untracked, sparse bool
-	info              fs.FileInfo // nil if it is not in the work tree
-}
-
-// list returns the files that ls-files selects with these flags. Git prints each as
-//
-//	H 100644 ID 0<tab>PATH<nul>  ctime: S:NS<newline>  mtime: S:NS<newline> … size: N<tab>flags: 0<newline>
-//	? PATH<nul>
-func (t Tree) list(ctx context.Context, flags ...string) ([]entry, error) {
-	out, err := git.Output(ctx, t.Root, nil, append([]string{"ls-files", "-z", "-t"}, flags...)...)
-	if err != nil {
-		return nil, err
+// untracked returns the files that git neither tracks nor ignores.
+func (t Tree) untracked(ctx context.Context) ([]entry, error) {
+	out, err := git.Output(ctx, t.Root, nil, "ls-files", "-z", "--others", "--exclude-standard")
+	var entries []entry
+	for path := range strings.FieldsFuncSeq(string(out), func(r rune) bool { return r == 0 }) {
+		entries = append(entries, entry{path: strings.TrimSuffix(path, "/"), untracked: true})
 	}
-	entries := make([]entry, 0, bytes.Count(out, []byte{0}))
-	for text := string(out); text != ""; {
-		var record string
-		record, text, _ = strings.Cut(text, "\x00")
-		if path, ok := strings.CutPrefix(record, "? "); ok {
-			entries = append(entries, entry{path: strings.TrimSuffix(path, "/"), untracked: true})
-			continue
-		}
-		head, path, _ := strings.Cut(record, "\t")
-		fields := strings.Split(head, " ")
-		if len(fields) != 4 {
-			return nil, fmt.Errorf("git ls-files printed %q", record)
-		}
-		e := entry{path: path, blob: blob{fields[1], fields[2]}, sparse: fields[0] == "S"}
-		for strings.HasPrefix(text, "  ") {
-			var line string
-			line, text, _ = strings.Cut(text, "\n")
-			if value, ok := strings.CutPrefix(line, "  mtime: "); ok {
-				seconds, nanoseconds, _ := strings.Cut(value, ":")
-				e.modified = time.Unix(number(seconds), number(nanoseconds))
-			} else if value, ok := strings.CutPrefix(line, "  size: "); ok {
-				size, _, _ := strings.Cut(value, "\t")
-				e.size = uint32(number(size))
-			}
-		}
-		if n := len(entries); n == 0 || entries[n-1].path != path { // a file in conflict is listed for each side
-			entries = append(entries, e)
-		}
-	}
-	return entries, nil
+	return entries, err
 }
 
 func number(text string) int64 {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"maps"
 	"os"
 	pathpkg "path"
@@ -25,10 +26,9 @@ import (
 
 // Limits on a snapshot.
 const (
-	maxIndexBytes = 6 << 20 // about 60,000 files; listing more would hold up the exit
-	maxChanged    = 5000
-	maxHashed     = 1 << 20 // a larger file is known by its size and time
-	maxHashedNew  = 300     // untracked files
+	maxChanged   = 5000
+	maxHashed    = 1 << 20 // a larger file is known by its size and time
+	maxHashedNew = 300     // untracked files
 	// maxHashedIfSameSize is for a tracked file that may only have been touched.
 	maxHashedIfSameSize = 32 << 20
 )
@@ -48,7 +48,7 @@ type Snapshot struct {
 	Changed Files  `json:"changed,omitempty"`
 
 	// These are known only of a snapshot that was just taken.
-	clean   map[string]time.Time // when each file that is as the commit has it was last written
+	tracked []entry              // sorted by path
 	folders map[string]time.Time // when a file was last added to or removed from each
 	started time.Time            // when the run did
 }
@@ -67,44 +67,51 @@ var errTooLarge = errors.New("the work tree is too large to look at")
 
 // Take returns a snapshot after a run that began at started.
 func (t Tree) Take(ctx context.Context, started time.Time) (*Snapshot, error) {
-	index, err := os.Stat(filepath.Join(project.GitDir(t.Root), "index"))
-	indexed := time.Time{}
-	if err == nil {
-		indexed = index.ModTime()
-		if index.Size() > maxIndexBytes {
-			return nil, errTooLarge
-		}
+	indexPath, indexInfo, err := t.statIndex()
+	if err != nil {
+		return nil, err
 	}
 	s := &Snapshot{Commit: project.Commit(t.Root), Changed: Files{}, folders: map[string]time.Time{}, started: started}
 	var fromCommit differences
 	var untracked []entry
 	var untrackedErr error
 	var others sync.WaitGroup
-	others.Go(func() {
-		untracked, untrackedErr = t.visit(ctx, "--others", "--exclude-standard")
-		fromCommit = t.staged(ctx, s.Commit)
-	})
-	entries, err := t.visit(ctx, "--stage", "--debug", "--cached")
+	others.Go(func() { untracked, untrackedErr = t.untracked(ctx) })
+	others.Go(func() { fromCommit = t.staged(ctx, s.Commit) })
+	scan := scanner{Tree: t, snapshot: s}
+	indexed, err := t.readIndex(ctx, indexPath, indexInfo, s.Commit)
+	if err == nil {
+		s.tracked = indexed.entries
+		err = scan.markClean(ctx, indexed)
+	}
+	// No file is read before git has accepted the repository, which it does not if it is another user's.
 	others.Wait()
 	if err := cmp.Or(err, untrackedErr, fromCommit.err); err != nil {
 		return nil, err
 	}
-	entries = append(entries, untracked...)
 
-	s.clean = make(map[string]time.Time, len(entries))
-	scan := scanner{Tree: t, snapshot: s, indexed: indexed}
-	for _, e := range entries {
-		committed, isStaged := fromCommit.files[e.path]
-		delete(fromCommit.files, e.path)
-		switch {
-		case s.Commit == "":
-			committed.before = blob{}
-		case !isStaged:
-			committed.before = e.blob
+	for _, entries := range [][]entry{s.tracked, untracked} {
+		for i := range entries {
+			e := &entries[i]
+			committed, isStaged := fromCommit.files[e.path]
+			delete(fromCommit.files, e.path)
+			switch {
+			case s.Commit == "", isStaged:
+			case e.clean:
+				continue
+			default:
+				committed.before = e.blob()
+			}
+			if err := scan.add(ctx, e, committed.before); err != nil {
+				return nil, err
+			}
 		}
-		if err := scan.add(ctx, e, committed.before); err != nil {
-			return nil, err
-		}
+	}
+	// A file that was only taken out of the index can still be as the commit has it.
+	untracked = slices.DeleteFunc(untracked, func(e entry) bool { return !e.clean })
+	if len(untracked) > 0 {
+		s.tracked = append(s.tracked, untracked...)
+		slices.SortFunc(s.tracked, func(a, b entry) int { return strings.Compare(a.path, b.path) })
 	}
 	for path := range fromCommit.files { // removed with git rm
 		s.Changed[path] = File{Written: scan.folder(path)}
@@ -112,15 +119,38 @@ func (t Tree) Take(ctx context.Context, started time.Time) (*Snapshot, error) {
 	return s, nil
 }
 
-// visit lists files as list does, and looks each one up in the work tree, which is most of a snapshot's time.
-func (t Tree) visit(ctx context.Context, flags ...string) ([]entry, error) {
-	entries, err := t.list(ctx, flags...)
-	parallel.Compute(len(entries), func(i int) {
-		if ctx.Err() == nil {
-			entries[i].info, _ = os.Lstat(t.absolute(entries[i].path))
+// stamp is what tells whether a file has been written, without reading it. Its times are in nanoseconds.
+type stamp struct {
+	modified, changed, size int64
+	isDir                   bool
+}
+
+// markClean marks the files that are as the index has them by their stamps alone, and notes their folders.
+func (sc *scanner) markClean(ctx context.Context, indexed index) error {
+	lookup, done, err := openLookup(sc.Root)
+	if err != nil {
+		return err
+	}
+	defer done()
+	const batch = 256
+	entries, indexTime := indexed.entries, indexed.written.UnixNano()
+	parallel.Compute((len(entries)+batch-1)/batch, func(n int) {
+		for i := n * batch; i < min((n+1)*batch, len(entries)) && ctx.Err() == nil; i++ {
+			e := &entries[i]
+			now, found := lookup(e.path)
+			e.clean = found && !now.isDir && now.modified == e.modified && uint32(now.size) == e.size && now.changed < indexTime
+			e.written = now.changed
 		}
 	})
-	return entries, cmp.Or(err, ctx.Err())
+	previous := "/" // which is no folder's path
+	for i := 0; i < len(entries) && ctx.Err() == nil; i++ {
+		dir, _ := pathpkg.Split(entries[i].path)
+		if dir != previous && !sc.Ours(sc.absolute(dir), nil) {
+			sc.folder(entries[i].path)
+		}
+		previous = dir
+	}
+	return ctx.Err()
 }
 
 // absolute needs no cleaning of the path, since git gave it.
@@ -132,39 +162,39 @@ func (t Tree) absolute(path string) string {
 type scanner struct {
 	Tree
 	snapshot  *Snapshot
-	indexed   time.Time // when git last wrote its index
 	hashedNew int
 }
 
 // add notes a file, which the commit has as committed.
-func (sc *scanner) add(ctx context.Context, e entry, committed blob) error {
+func (sc *scanner) add(ctx context.Context, e *entry, committed blob) error {
 	s := sc.snapshot
 	if len(s.Changed) > maxChanged || ctx.Err() != nil {
 		return errTooLarge
 	}
-	full, info := sc.absolute(e.path), e.info
+	asIndexed := e.clean
+	e.clean = false
+	full := sc.absolute(e.path)
+	info, _ := os.Lstat(full)
 	if info != nil && sc.Ours(full, info) {
 		return nil
 	}
-	now, written := e.blob, sc.folder(e.path)
+	now, written := e.blob(), sc.folder(e.path)
 	switch {
 	case info == nil && e.sparse:
-	case info == nil, info.IsDir() && !e.untracked && e.mode != modeSubmodule:
+	case info == nil, info.IsDir() && !e.untracked && now.mode != modeSubmodule:
 		now = blob{}
 	case info.IsDir():
 		var err error
 		if now, written, err = sc.nested(ctx, e, full); err != nil {
 			return err
 		}
-	default:
+	case asIndexed:
 		written = ChangeTime(info)
-		// Git noted the file's size and time when it last found it unchanged.
-		if e.untracked || !info.ModTime().Equal(e.modified) || uint32(info.Size()) != e.size || !written.Before(sc.indexed) {
-			now = sc.read(e, full, info)
-		}
+	default:
+		now, written = sc.read(e, full, info), ChangeTime(info)
 	}
 	if now == committed {
-		s.clean[e.path] = written
+		e.clean, e.written = true, max(written.Unix(), 0)*1e9+int64(written.Nanosecond()) // an empty submodule has no time
 		return nil
 	}
 	isNew, duringRun := e.untracked && committed == blob{}, now != blob{} && !written.Before(s.started)
@@ -190,9 +220,9 @@ func (sc *scanner) folder(path string) time.Time {
 }
 
 // nested looks at a submodule or another repository as if it were one file.
-func (sc *scanner) nested(ctx context.Context, e entry, dir string) (now blob, written time.Time, err error) {
+func (sc *scanner) nested(ctx context.Context, e *entry, dir string) (now blob, written time.Time, err error) {
 	if project.Root(dir) != dir { // not checked out
-		return e.blob, written, nil
+		return e.blob(), written, nil
 	}
 	inner := sc.Tree
 	inner.Root = dir
@@ -214,14 +244,14 @@ func (sc *scanner) nested(ctx context.Context, e entry, dir string) (now blob, w
 }
 
 // read returns what git would make of a file, with no filter but for line ends.
-func (sc *scanner) read(e entry, path string, info fs.FileInfo) blob {
-	now := blob{mode: modeFile}
+func (sc *scanner) read(e *entry, path string, info fs.FileInfo) blob {
+	now, indexed := blob{mode: modeFile}, e.blob()
 	switch {
 	case info.Mode()&fs.ModeSymlink != 0:
 		target, _ := os.Readlink(path)
 		return blob{modeLink, objectID([]byte(target), sc.snapshot.Commit)}
 	case runtime.GOOS == "windows":
-		now.mode = cmp.Or(e.mode, modeFile)
+		now.mode = cmp.Or(indexed.mode, modeFile)
 	case info.Mode()&0o100 != 0:
 		now.mode = modeExecutable
 	}
@@ -243,8 +273,8 @@ func (sc *scanner) read(e entry, path string, info fs.FileInfo) blob {
 		return now
 	}
 	now.id = objectID(data, sc.snapshot.Commit)
-	if now.id != e.id && sameSize && objectID(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), sc.snapshot.Commit) == e.id {
-		now.id = e.id // core.autocrlf
+	if now.id != indexed.id && sameSize && objectID(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), sc.snapshot.Commit) == indexed.id {
+		now.id = indexed.id // core.autocrlf
 	}
 	return now
 }
@@ -264,7 +294,7 @@ func (s *Snapshot) newest() (tracked, untracked time.Time) {
 			untracked = changed
 		}
 	}
-	for _, written := range s.clean {
+	for written := range s.cleanTimes() {
 		if written.After(tracked) {
 			tracked = written
 		}
@@ -279,4 +309,24 @@ func (s *Snapshot) newest() (tracked, untracked time.Time) {
 		}
 	}
 	return tracked, untracked
+}
+
+// cleanTimes yields when each file that is as the commit has it was last written.
+func (s *Snapshot) cleanTimes() iter.Seq[time.Time] {
+	return func(yield func(time.Time) bool) {
+		for i := range s.tracked {
+			if e := &s.tracked[i]; e.clean && !yield(time.Unix(0, e.written)) {
+				return
+			}
+		}
+	}
+}
+
+// cleanSince returns when a file was last written, if it is as the commit has it.
+func (s *Snapshot) cleanSince(path string) (written time.Time, clean bool) {
+	at, found := slices.BinarySearchFunc(s.tracked, path, func(e entry, path string) int { return strings.Compare(e.path, path) })
+	if !found || !s.tracked[at].clean {
+		return time.Time{}, false
+	}
+	return time.Unix(0, s.tracked[at].written), true
 }
