@@ -48,7 +48,7 @@ type child struct {
 
 // fork does what syscall.ForkExec does, and what that cannot: it gives the
 // program any signal state, variables that hold its own pid, a tracer and a
-// companion. It copies our page tables, so it is slower.
+// companion.
 func (p Program) fork(path string, pidVariables []int) (pid int, err error) {
 	c, err := p.newChild(path, pidVariables)
 	if err != nil {
@@ -79,6 +79,10 @@ func (p Program) fork(path string, pidVariables []int) (pid int, err error) {
 			return 0, err
 		}
 		c.gate = uintptr(gate)
+	}
+	// Copying our memory is slow, but sharing it holds this thread until the exec, so the child may wait for nobody.
+	if canShareMemory && p.Companion == 0 && p.Tracer.PID == 0 {
+		c.cloneFlags |= unix.CLONE_VM | unix.CLONE_VFORK
 	}
 	c.plan(p)
 
@@ -160,6 +164,7 @@ var inheritedFileLimit = sync.OnceValue(func() *unix.Rlimit {
 
 // plan lists the child's calls. Of p.Sys it knows the fields that guard uses.
 func (c *child) plan(p Program) {
+	c.calls = make([]call, 0, signalCount+16)
 	add := func(number uintptr, args ...uintptr) {
 		next := call{number: number}
 		copy(next.args[:], args)
@@ -221,14 +226,18 @@ func (c *child) plan(p Program) {
 func address[T any](pointer *T) uintptr { return uintptr(unsafe.Pointer(pointer)) }
 
 // forkAndExec returns only in the parent. The child has no Go runtime, so it
-// must not allocate, grow its stack or be instrumented.
+// must not allocate, grow its stack or be instrumented. It may be running on
+// the parent's stack, so it must not return either.
 //
+//go:noinline
 //go:nosplit
 //go:norace
 //go:nocheckptr
 func (c *child) forkAndExec() (int, syscall.Errno) {
-	if pid, _, errno := syscall.RawSyscall6(unix.SYS_CLONE, c.cloneFlags, 0, 0, 0, 0, 0); pid != 0 {
-		return int(pid), errno
+	if result := clone(c.cloneFlags); result < 0 {
+		return 0, syscall.Errno(-result)
+	} else if result > 0 {
+		return result, 0
 	}
 	pid, _, _ := syscall.RawSyscall6(unix.SYS_GETPID, 0, 0, 0, 0, 0, 0)
 	c.pid = int32(pid)

@@ -37,7 +37,7 @@ func (p Program) startPlain(path string) (pid int, err error) {
 	return p.fork(path, nil)
 }
 
-// startForCaller uses the slower fork only where syscall.ForkExec would not do.
+// startForCaller uses our own fork only where syscall.ForkExec would not do.
 func (p Program) startForCaller(path string) (pid int, err error) {
 	wrapper := "=" + strconv.Itoa(p.Caller.PID)
 	if slices.Contains(p.Env, "LISTEN_PID"+wrapper) {
