@@ -38,7 +38,7 @@ func (h *Host) incoming() <-chan os.Signal {
 	if h == nil {
 		return nil
 	}
-	return h.catcher.C
+	return h.catcher.Incoming()
 }
 
 func (h *Host) ignores(sig syscall.Signal) bool { return h.catcher.Inherited.Ignores(sig) }

@@ -10,24 +10,30 @@ import (
 	"slices"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/fatal-guard/fatal-guard/guard/internal/spawn"
 )
 
-// queueLength leaves room for every signal twice over: os/signal drops what does not fit.
-const queueLength = 128
+const (
+	// queueLength leaves room for every signal twice over: os/signal drops what does not fit.
+	queueLength = 128
+	// latchTime is how long the first signals are only noted, and so the most that one is delayed.
+	latchTime = 2 * time.Millisecond
+)
 
 // Catcher receives every signal that can be passed on.
 type Catcher struct {
-	C chan os.Signal
-
 	// Inherited is the state that our caller gave us, and so gives the command.
 	Inherited spawn.SignalState
 
-	first, rest []os.Signal
-	uncatchable []syscall.Signal
+	queue chan os.Signal
+	// first are those that callers send most, and ignored those that our caller left so.
+	first, ignored, rest []syscall.Signal
+	uncatchable          []syscall.Signal
+	begun, firstCaught   sync.Once
 
 	mutex   sync.Mutex // held while a disposition changes or the witness is asked
 	witness *Witness
@@ -39,9 +45,10 @@ type Catcher struct {
 // A wrapper with a controlling terminal leaves TTIN and TTOU alone: caught,
 // they would make its own write from the background repeat for ever.
 func NewCatcher(hasTerminal bool) *Catcher {
-	c := &Catcher{C: make(chan os.Signal, queueLength), Inherited: Inherited()}
+	c := &Catcher{queue: make(chan os.Signal, queueLength), Inherited: Inherited()}
 	first := []syscall.Signal{unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2}
-	c.uncatchable = []syscall.Signal{unix.SIGKILL, unix.SIGSTOP, unix.SIGCHLD, unix.SIGURG} // Go preempts with URG.
+	// Go preempts with URG, and leaves 32 and 33 to the C library's threads.
+	c.uncatchable = []syscall.Signal{unix.SIGKILL, unix.SIGSTOP, unix.SIGCHLD, unix.SIGURG, 32, 33}
 	if hasTerminal {
 		first = append(first, unix.SIGWINCH, unix.SIGTSTP)
 		c.uncatchable = append(c.uncatchable, unix.SIGTTIN, unix.SIGTTOU)
@@ -50,9 +57,7 @@ func NewCatcher(hasTerminal bool) *Catcher {
 		switch {
 		case slices.Contains(c.uncatchable, sig):
 		case c.Inherited.Ignores(sig):
-			// Go's handler must not end us for it, and on macOS the command's start ignores it again.
-			c.first = append(c.first, sig)
-			c.rest = append(c.rest, sig)
+			c.ignored = append(c.ignored, sig)
 		case slices.Contains(first, sig):
 			c.first = append(c.first, sig)
 		default:
@@ -62,16 +67,59 @@ func NewCatcher(hasTerminal bool) *Catcher {
 	return c
 }
 
-// CatchFirst catches the signals that callers send most. Each costs a round
-// trip between threads, so the others wait for CatchRest.
-func (c *Catcher) CatchFirst() { signal.Notify(c.C, c.first...) }
+// Incoming returns the channel on which the signals arrive.
+func (c *Catcher) Incoming() <-chan os.Signal {
+	for _, sig := range c.first {
+		if takeLatched(sig) {
+			c.requeue(sig)
+		}
+	}
+	return c.queue
+}
 
-// CatchRest catches the other signals, those that our caller ignores included:
-// a command may handle a signal that it inherited as ignored.
+func (c *Catcher) requeue(sig os.Signal) {
+	select {
+	case c.queue <- sig:
+	default:
+	}
+}
+
+// CatchFirst catches the signals that callers send most. With os/signal each costs
+// a round trip between threads, so the others wait for CatchRest, and where
+// there is a latch a short command pays for none.
+func (c *Catcher) CatchFirst() {
+	c.begun.Do(func() {
+		c.notify(c.ignored...) // Go's handler must not end us for them.
+		if startLatch(c.first) {
+			time.AfterFunc(latchTime, c.notifyFirst)
+		} else {
+			c.notifyFirst()
+		}
+	})
+}
+
+// notifyFirst has os/signal take over from the latch.
+func (c *Catcher) notifyFirst() {
+	c.firstCaught.Do(func() {
+		c.notify(c.first...)
+		stopLatch()
+		c.Incoming()
+	})
+}
+
+// CatchRest catches the other signals. Those that our caller ignores are included,
+// since a command may handle them, and on macOS its start has ignored them again.
 func (c *Catcher) CatchRest() {
+	c.notifyFirst()
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	signal.Notify(c.C, c.rest...)
+	c.notify(slices.Concat(c.ignored, c.rest)...)
+}
+
+func (c *Catcher) notify(signals ...syscall.Signal) {
+	for _, sig := range signals {
+		signal.Notify(c.queue, sig)
+	}
 }
 
 // SendToOthers signals every other process of our group.
@@ -84,6 +132,7 @@ func (c *Catcher) SendToOthers(sig syscall.Signal) {
 
 // whileIgnoring runs action with sig ignored.
 func (c *Catcher) whileIgnoring(sig syscall.Signal, action func()) {
+	c.notifyFirst()
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	signal.Ignore(sig)
@@ -91,6 +140,6 @@ func (c *Catcher) whileIgnoring(sig syscall.Signal, action func()) {
 	if slices.Contains(c.uncatchable, sig) {
 		setDefault(sig)
 	} else {
-		signal.Notify(c.C, sig)
+		c.notify(sig)
 	}
 }

@@ -50,19 +50,16 @@ func (c *Catcher) TakeSender(sig syscall.Signal) (pid int) {
 	return c.witness.takeSender(sig)
 }
 
-// continuePending reports whether a CONT has been sent that is still to be taken from C.
+// continuePending reports whether a CONT has been sent that is still to be taken from the queue.
 func (c *Catcher) continuePending() (found bool) {
 	if c.history.takeAny(c, unix.SIGCONT) {
 		c.history.takenAhead = true
 		return true
 	}
-	for range len(c.C) {
-		sig := <-c.C
+	for range len(c.queue) {
+		sig := <-c.queue
 		found = found || sig == unix.SIGCONT
-		select {
-		case c.C <- sig:
-		default:
-		}
+		c.requeue(sig)
 	}
 	return found
 }
@@ -71,7 +68,7 @@ func (c *Catcher) continuePending() (found bool) {
 
 func (c *Catcher) saw(sig syscall.Signal) bool        { return c.witness.Saw(sig) }
 func (c *Catcher) seemsTyped(sig syscall.Signal) bool { return seemsTyped(sig) }
-func (c *Catcher) queued() int                        { return len(c.C) }
+func (c *Catcher) queued() int                        { return len(c.queue) }
 func (c *Catcher) now() time.Time                     { return time.Now() }
 
 func (c *Catcher) sawSoon(sig syscall.Signal) bool {
