@@ -55,6 +55,9 @@ func NewRecorder(lines int) *Recorder {
 func (r *Recorder) Write(p []byte) (int, error) {
 	n := len(p)
 	limit := longLine + r.tailLimit + max(minBatch, r.tailLimit)
+	if size := len(r.buf) + len(p); size > cap(r.buf) && size > minTail && cap(r.buf) < limit {
+		r.buf = append(make([]byte, 0, limit), r.buf...) // the output is long, so grow once
+	}
 	for len(r.buf)+len(p) > limit {
 		room := limit - len(r.buf)
 		r.buf, p = append(r.buf, p[:room]...), p[room:]
@@ -63,9 +66,6 @@ func (r *Recorder) Write(p []byte) (int, error) {
 		r.buf = r.buf[:copy(r.buf, r.buf[gone:])]
 		r.offset += int64(gone)
 		r.searched -= gone
-	}
-	if len(r.buf)+len(p) > cap(r.buf) && len(r.buf) >= minTail {
-		r.buf = append(make([]byte, 0, limit), r.buf...) // the output is long, so grow once
 	}
 	r.buf = append(r.buf, p...)
 	return n, nil

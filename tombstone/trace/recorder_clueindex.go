@@ -1,7 +1,10 @@
 package trace
 
 import (
+	"cmp"
 	"encoding/binary"
+	"math"
+	"slices"
 	"strings"
 	"sync"
 
@@ -34,27 +37,29 @@ func latestKept(n int) int { return [tierCount]int{1, maxLatest, 1, 2}[n] }
 const (
 	gramSize    = 4
 	minKeptClue = 2*gramSize - 1
-	slotBits    = 16
+	gramBits    = 16
+	keyBits     = 14 // keys are seldom looked up, and each page of a table costs a fault
 )
 
 // A clueIndex finds any of the formats' kept clues in one pass.
 type clueIndex struct {
-	grams [1 << slotBits]tier // of the clues with a gram that hashes to each slot
-	keys  [1 << slotBits]tier // the same for keys
-	clues map[uint64][]keyedClue
+	clues []keyedClue         // sorted by key
+	grams [1 << gramBits]tier // of the clues with a gram that hashes to each slot
+	keys  [1 << keyBits]tier  // the same for keys
 }
 
 type keyedClue struct {
 	clue
+	key   uint64
 	keyAt int
 }
 
-func gramSlot(b []byte) uint32 { return binary.LittleEndian.Uint32(b) * 0x9E3779B1 >> (32 - slotBits) }
+func gramSlot(b []byte) uint32 { return binary.LittleEndian.Uint32(b) * 0x9E3779B1 >> (32 - gramBits) }
 
 // keyOf returns the first seven of eight bytes.
 func keyOf(b []byte) uint64 { return binary.LittleEndian.Uint64(b) << 8 }
 
-func keySlot(key uint64) uint64 { return key * 0x9E3779B97F4A7C15 >> (64 - slotBits) }
+func keySlot(key uint64) uint64 { return key * 0x9E3779B97F4A7C15 >> (64 - keyBits) }
 
 var (
 	keptCluesOnce  sync.Once
@@ -64,7 +69,10 @@ var (
 // keptClues builds the index when some output first outgrows a tail.
 func keptClues() *clueIndex {
 	keptCluesOnce.Do(func() {
-		keptCluesIndex = &clueIndex{clues: map[uint64][]keyedClue{}}
+		keptCluesIndex = &clueIndex{clues: make([]keyedClue, 0, 4*len(formats))}
+		// A fresh page that is read before it is written faults twice, and the second time stops the other cores.
+		clear(keptCluesIndex.grams[:])
+		clear(keptCluesIndex.keys[:])
 		for _, command := range cilog.MaskCommands {
 			keptCluesIndex.add(clue{text: command, keep: tierMask})
 		}
@@ -79,34 +87,53 @@ func keptClues() *clueIndex {
 				}
 			}
 		}
+		slices.SortFunc(keptCluesIndex.clues, func(a, b keyedClue) int { return cmp.Compare(a.key, b.key) })
 	})
 	return keptCluesIndex
 }
 
 func (x *clueIndex) add(c clue) {
-	at := 0
-	for i := range len(c.text) - minKeptClue + 1 {
-		if rarity(c.text[i:i+minKeptClue]) >= rarity(c.text[at:at+minKeptClue]) {
-			at = i
-		}
-	}
-	text := []byte(c.text[at:] + " ")
+	at := rarestKey(c.text)
+	var text [minKeptClue + 1]byte
+	copy(text[:], c.text[at:])
 	for offset := range gramSize {
 		x.grams[gramSlot(text[offset:])] |= c.keep
 	}
-	key := keyOf(text)
+	key := keyOf(text[:])
 	x.keys[keySlot(key)] |= c.keep
-	x.clues[key] = append(x.clues[key], keyedClue{c, at})
+	x.clues = append(x.clues, keyedClue{c, key, at})
 }
 
-// rarity guesses how unlike everyday output a key is.
-func rarity(key string) int {
-	unusual := 0
-	for _, common := range []string{
+// withKey returns the clues that are known by a key.
+func (x *clueIndex) withKey(key uint64) []keyedClue {
+	from, _ := slices.BinarySearchFunc(x.clues, key, func(c keyedClue, key uint64) int { return cmp.Compare(c.key, key) })
+	to := from
+	for to < len(x.clues) && x.clues[to].key == key {
+		to++
+	}
+	return x.clues[from:to]
+}
+
+// rarestKey returns where a clue has the key that is least like everyday output.
+func rarestKey(text string) int {
+	everyday := slices.DeleteFunc([]string{
 		"erro", "rror", "ror:", "xcept", "    ", "----", "\r\n  ", "\r\n\r\n", "\n  1", "tion", "ion ", "ing ", "able", " to ",
 		"test", "Test", "buil", "uild", "unti", "time", "solv", "info", " lin", "Erro",
-	} {
-		if strings.Contains(key, common) {
+	}, func(piece string) bool { return !strings.Contains(text, piece) })
+	at, most := 0, math.MinInt
+	for i := range len(text) - minKeptClue + 1 {
+		if unusual := rarity(text[i:i+minKeptClue], everyday); unusual >= most {
+			at, most = i, unusual
+		}
+	}
+	return at
+}
+
+// rarity guesses how unlike everyday output, of which some pieces are given, a key is.
+func rarity(key string, everyday []string) int {
+	unusual := 0
+	for _, piece := range everyday {
+		if strings.Contains(key, piece) {
 			unusual -= len(key)
 		}
 	}
@@ -134,7 +161,7 @@ func (x *clueIndex) tiersIn(buf []byte, from, to int, wanted tier) (found tier) 
 			if x.keys[keySlot(key)]&wanted == 0 {
 				continue
 			}
-			for _, c := range x.clues[key] {
+			for _, c := range x.withKey(key) {
 				if start := i - c.keyAt; start >= 0 && start+len(c.text) <= len(buf) && string(buf[start:start+len(c.text)]) == c.text {
 					found |= c.keep & wanted
 					wanted &^= c.keep
