@@ -233,7 +233,7 @@ func (k *knownValues) insert(n needle) {
 }
 
 func (k *knownValues) find(s *scanner) {
-	if k.index == nil {
+	if k == nil || k.index == nil {
 		return
 	}
 	covered := 0

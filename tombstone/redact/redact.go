@@ -57,17 +57,20 @@ func (r *Redactor) Text(clean string) string {
 // labelled in one also goes from the others. It returns a Redactor that knows
 // those secrets too, for further texts from the same source.
 func (r *Redactor) Together(texts ...*string) *Redactor {
-	repeats := new(knownValues)
+	var repeats *knownValues
 	for pass, found := 0, true; pass < maxPasses && found; pass++ {
 		found = false
 		for _, text := range texts {
 			if secrets := r.find(*text, repeats); len(secrets) > 0 {
+				if repeats == nil {
+					repeats = new(knownValues)
+				}
 				repeats.addFound(*text, secrets)
 				*text, found = replace(*text, secrets), true
 			}
 		}
 	}
-	if repeats.index == nil {
+	if repeats == nil || repeats.index == nil {
 		return r
 	}
 	return &Redactor{known: r.known, patterns: r.patterns, learned: append(slices.Clip(r.learned), repeats)}

@@ -11,17 +11,25 @@ const triggerLen = 3
 // index finds, in one pass, the places where any of many literals may start.
 // It is a hash table that ignores case, so the caller must compare each candidate.
 type index struct {
-	first [1 << indexBits]int32 // for each hash, the number of its first literal plus one; 0 for none
-	next  []int32               // for each literal, the next one with the same hash, counted likewise
+	next  []int32               // for each literal, the next one in its slot, counted as in first
+	first [1 << indexBits]int32 // for each slot, the number of its first literal plus one; 0 for none
+	// marks has a bit for each of the hashes that share a slot, so that few places get as far as next.
+	marks [1 << indexBits]uint32
 }
 
-const indexBits = 11
+const (
+	indexBits = 11
+	markBits  = 5
+)
 
 // shiftIn adds a byte, folded to lower case, to a window on the latest ones.
 func shiftIn(window uint32, c byte) uint32 { return window<<8 | uint32(c|0x20) }
 
 // hash drops all but the last triggerLen bytes of window and spreads them over the index.
-func hash(window uint32) uint32 { return (window << 8) * 0x9e3779b1 >> (32 - indexBits) }
+func hash(window uint32) (slot, mark uint32) {
+	spread := (window << 8) * 0x9e3779b1 >> (32 - indexBits - markBits)
+	return spread >> markBits, 1 << (spread % (1 << markBits))
+}
 
 // add gives literal the next number.
 func (x *index) add(literal string) {
@@ -29,19 +37,35 @@ func (x *index) add(literal string) {
 	for i := range triggerLen {
 		window = shiftIn(window, literal[i])
 	}
-	x.next = append(x.next, x.first[hash(window)])
-	x.first[hash(window)] = int32(len(x.next))
+	slot, mark := hash(window)
+	x.next = append(x.next, x.first[slot])
+	x.first[slot] = int32(len(x.next))
+	x.marks[slot] |= mark
 }
 
 // each calls try with the number and position of every literal that may be in text.
 func (x *index) each(text string, try func(literal, at int)) {
-	var window uint32
-	for i := range len(text) {
-		window = shiftIn(window, text[i])
-		for n := x.first[hash(window)]; n != 0 && i >= triggerLen-1; n = x.next[n-1] {
-			try(int(n-1), i-(triggerLen-1))
+	for at, slot := x.candidate(text, 0); at >= 0; at, slot = x.candidate(text, at+1) {
+		for n := x.first[slot]; n != 0; n = x.next[n-1] {
+			try(int(n-1), at)
 		}
 	}
+}
+
+// candidate returns the first position, starting at from, where a literal may
+// be, and its slot; or -1. Most of the time of a scan is spent here.
+func (x *index) candidate(text string, from int) (at int, slot uint32) {
+	if from+triggerLen > len(text) {
+		return -1, 0
+	}
+	window, marks := shiftIn(shiftIn(0, text[from]), text[from+1]), &x.marks
+	for i, c := range []byte(text[from+triggerLen-1:]) {
+		window = shiftIn(window, c)
+		if slot, mark := hash(window); marks[slot]&mark != 0 {
+			return from + i, slot
+		}
+	}
+	return -1, 0
 }
 
 // ruleIndex numbers the triggers of tokens, contexts and tools in that order.

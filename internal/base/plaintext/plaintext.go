@@ -3,6 +3,8 @@
 package plaintext
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -15,6 +17,9 @@ const Ellipsis = "…"
 // progress lines, invisible characters, or control characters other than
 // newline and tab. Every line ends in a bare newline, or ends the text.
 func Clean(raw string) string {
+	if visiblePrefix(raw, true) == len(raw) {
+		return raw
+	}
 	raw = strings.ReplaceAll(raw, "\r\n", "\n")
 	if visiblePrefix(raw, true) == len(raw) {
 		return raw
@@ -33,6 +38,9 @@ func Head(s string, n int) string {
 	if n <= 0 {
 		return ""
 	}
+	if len(s) <= n {
+		return s
+	}
 	count, cut := 0, 0
 	for i := range s {
 		if count == n {
@@ -49,6 +57,9 @@ func Tail(s string, n int) string {
 	if n <= 0 {
 		return ""
 	}
+	if len(s) <= n {
+		return s
+	}
 	start, cut := len(s), len(s)
 	for count := 0; start > 0; count++ {
 		if count == n {
@@ -64,6 +75,10 @@ func Tail(s string, n int) string {
 func visiblePrefix(s string, acrossLines bool) int {
 	i := 0
 	for i < len(s) {
+		i += printableRun(s[i:])
+		if i == len(s) {
+			break
+		}
 		c := s[i]
 		if ' ' <= c && c <= '~' || c == '\t' || c == '\n' && acrossLines {
 			i++
@@ -74,6 +89,21 @@ func visiblePrefix(s string, acrossLines bool) int {
 			break
 		}
 		i += size
+	}
+	return i
+}
+
+// printableRun returns the length of a start of s that is all printable ASCII.
+// It reads eight bytes at a time, and leaves the last few to the caller.
+func printableRun(s string) int {
+	const word, ones, highs = 8, 0x0101010101010101, 0x8080808080808080
+	i := 0
+	for ; i+word <= len(s); i += word {
+		w := binary.LittleEndian.Uint64([]byte(s[i : i+word]))
+		// The high bit is set in each byte below a space, or above a tilde.
+		if others := (w | (w - ' '*ones) | (w + ones)) & highs; others != 0 {
+			return i + bits.TrailingZeros64(others)/8
+		}
 	}
 	return i
 }

@@ -46,6 +46,22 @@ func TestClean(t *testing.T) {
 	}
 }
 
+func TestEveryByteIsJudgedAtEveryPlaceInAWord(t *testing.T) {
+	for c := range 256 {
+		for at := range 20 {
+			text := []byte(strings.Repeat("~ ", 12))
+			text[at] = byte(c)
+			want := at
+			if ' ' <= c && c <= '~' || c == '\t' {
+				want = len(text)
+			}
+			if got := visiblePrefix(string(text), false); got != want {
+				t.Fatalf("%q: %d bytes are visible, want %d", text, got, want)
+			}
+		}
+	}
+}
+
 func TestOneLine(t *testing.T) {
 	if got := OneLine(" a\r\n\t\x1b[1mb\u2028c "); got != "a b c" {
 		t.Errorf("got %q", got)

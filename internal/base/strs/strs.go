@@ -16,7 +16,18 @@ func ContainsAny(s string, parts ...string) bool {
 // InList reports whether word is in a list that has a space on both sides of
 // each word. Unlike a map, such a list costs nothing at start-up.
 func InList(list, word string) bool {
-	return word != "" && len(word) < len(list) && strings.Contains(list, " "+word+" ")
+	// A search that began with the space would stop at every word of the list.
+	for from := 1; word != "" && from+len(word) < len(list); from++ {
+		at := strings.Index(list[from:len(list)-1], word)
+		if at < 0 {
+			break
+		}
+		from += at
+		if list[from-1] == ' ' && list[from+len(word)] == ' ' {
+			return true
+		}
+	}
+	return false
 }
 
 // Clip returns at most the first n bytes of s, without splitting a character.

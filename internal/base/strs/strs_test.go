@@ -10,6 +10,14 @@ func TestInListMatchesWholeWords(t *testing.T) {
 	}
 }
 
+func TestInListLooksPastALongerWord(t *testing.T) {
+	for word, want := range map[string]bool{"err": true, "error": true, "rr": false, "erro": false} {
+		if got := InList(" terror errors error err ", word); got != want {
+			t.Errorf("%q: got %v", word, got)
+		}
+	}
+}
+
 func TestClipKeepsCharactersWhole(t *testing.T) {
 	for n, want := range []string{"", "a", "a", "a", "a日", "a日"} {
 		if got := Clip("a日", n); got != want {
