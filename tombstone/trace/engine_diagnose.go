@@ -46,7 +46,7 @@ func Diagnose(f Failure) Diagnosis {
 			best, source = r, o
 		}
 	}
-	ending := Diagnosis{Message: strings.ToValidUTF8(f.status(), "\uFFFD")}
+	ending := Diagnosis{Message: validUTF8(f.status())}
 	if best == nil {
 		return ending
 	}

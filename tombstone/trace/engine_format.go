@@ -1,10 +1,6 @@
 package trace
 
-import (
-	"strings"
-
-	"github.com/fatal-guard/fatal-guard/internal/base/strs"
-)
+import "strings"
 
 // A format is one runtime's or tool's way of reporting a failure. Each has a
 // file of its own, which registers it.
@@ -36,49 +32,20 @@ func register(f format) { formats = append(formats, f) }
 // reports returns every report in the output, grouped by format.
 func (o *output) reports() []*report {
 	var found []*report
-	var pairs bytePairs
-	pairs.add(o.text)
-	for _, f := range formats {
-		found = append(found, o.reportsIn(f, &pairs)...)
+	for n, lines := range linesWithClues(o.raw) {
+		found = append(found, o.reportsIn(formats[n], lines)...)
 	}
 	return found
 }
 
-// bytePairs is the set of neighbouring bytes in a text. It rules out most of the
-// formats' hundreds of clues without a search for each.
-type bytePairs [256][4]uint64
-
-func (p *bytePairs) add(text string) {
-	for i := 1; i < len(text); i++ {
-		p[text[i-1]][text[i]/64] |= 1 << (text[i] % 64)
-	}
-}
-
-func (p *bytePairs) hasAll(text string) bool {
-	for i := 1; i < len(text); i++ {
-		if p[text[i-1]][text[i]/64]&(1<<(text[i]%64)) == 0 {
-			return false
-		}
-	}
-	return true
-}
-
-// reportsIn returns one format's reports, in order.
-func (o *output) reportsIn(f format, pairs *bytePairs) []*report {
-	var present []string
-	for _, c := range f.clues() {
-		if pairs.hasAll(c.text) && strings.Contains(o.text, c.text) {
-			present = append(present, c.text)
-		}
-	}
-	if present == nil {
-		return nil
-	}
+// reportsIn returns one format's reports, in order, given the lines that hold its clues.
+func (o *output) reportsIn(f format, lines []clueLine) []*report {
 	var found []*report
 	var first *report // of the current series
 	o.floor, o.lastReport = 0, nil
-	for i := 0; i < len(o.lines); i++ {
-		if !strs.ContainsAny(o.raw[i], present...) {
+	for _, line := range lines {
+		i := line.index()
+		if i < o.floor {
 			continue
 		}
 		r := f.read(o, i)
@@ -95,7 +62,7 @@ func (o *output) reportsIn(f format, pairs *bytePairs) []*report {
 			first = r
 		}
 		found = append(found, r)
-		o.floor, o.lastReport, i = r.end, r, r.end-1
+		o.floor, o.lastReport = r.end, r
 	}
 	return found
 }

@@ -12,7 +12,6 @@ const maxLine = 2000
 
 // An output is one stream, split into lines for the formats to read.
 type output struct {
-	text       string
 	raw        []string // the lines as printed
 	lines      []string // the same without prefixes or trailing space
 	failure    *Failure
@@ -22,12 +21,12 @@ type output struct {
 }
 
 func newOutput(text string, f *Failure) *output {
-	text = strings.ToValidUTF8(text, "\uFFFD")
+	text = validUTF8(text)
 	raw := withoutOwnReports(unwrapRecords(strings.Split(strings.TrimRight(text, "\n"), "\n")))
 	lines := withoutPrefixes(raw)
-	o := &output{text: strings.Join(raw, "\n"), raw: raw, lines: lines, failure: f}
+	o := &output{raw: raw, lines: lines, failure: f}
 	for i, line := range o.lines {
-		o.lines[i] = strings.TrimRight(strs.Clip(line, maxLine), " \t\r")
+		o.lines[i] = trimEnd(strs.Clip(line, maxLine))
 	}
 	return o
 }
@@ -55,7 +54,7 @@ func (o *output) line(i int) string {
 }
 
 // trimmed returns line i without its indentation.
-func (o *output) trimmed(i int) string { return strings.TrimLeft(o.line(i), " \t") }
+func (o *output) trimmed(i int) string { return unindented(o.line(i)) }
 
 // next returns the first of at most limit lines from i on that passes the test, or -1.
 func (o *output) next(i, limit int, test func(line string) bool) int {
@@ -107,7 +106,7 @@ func notBlank(line string) bool     { return line != "" }
 
 // startsWith returns a test for lines that, but for indentation, start with one of the prefixes.
 func startsWith(prefixes ...string) func(string) bool {
-	return func(line string) bool { return hasAnyPrefix(strings.TrimLeft(line, " \t"), prefixes...) }
+	return func(line string) bool { return hasAnyPrefix(unindented(line), prefixes...) }
 }
 
 // sentence returns an error's message: its first line, and what follows in

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-
-	"github.com/fatal-guard/fatal-guard/internal/base/strs"
 )
 
 // own reports whether a source file is the program's, as far as its path
@@ -23,13 +21,20 @@ func (o *output) own(file string) bool {
 		"/usr/local/share/", "/usr/bin/", "/lib/", "/lib64/", "/nix/store/", "/opt/homebrew/", "/Library/", "/System/") {
 		return false
 	}
-	return !strs.ContainsAny("/"+file, "/node_modules/", "/site-packages/", "/dist-packages/", "/vendor/", "/third_party/")
+	return !pathHolds(file, "/node_modules/", "/site-packages/", "/dist-packages/", "/vendor/", "/third_party/")
 }
 
 // frame returns a frame whose ownership follows from its path alone. A path
 // that holds one of foreign is the runtime's or a library's.
 func (o *output) frame(function, file string, line int, foreign ...string) Frame {
-	return Frame{Function: function, File: file, Line: line, Own: o.own(file) && !strs.ContainsAny("/"+o.local(file), foreign...)}
+	return Frame{Function: function, File: file, Line: line, Own: o.own(file) && !pathHolds(o.local(file), foreign...)}
+}
+
+// pathHolds reports whether a path, taken to begin with a slash, holds one of the parts.
+func pathHolds(file string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool {
+		return strings.Contains(file, part) || part[0] == '/' && strings.HasPrefix(file, part[1:])
+	})
 }
 
 // local returns a file's path from the working folder or the project, if it is
@@ -47,13 +52,13 @@ func (o *output) local(file string) string {
 // isInstalledProject recognises the copy of a Python project that tox or nox
 // installs to test it, which has the name of the project's folder.
 func (o *output) isInstalledProject(local string) bool {
-	_, installed, ok := strings.Cut(local, "/site-packages/")
-	if !ok || !hasAnyPrefix(local, ".tox/", ".nox/") {
+	if !hasAnyPrefix(local, ".tox/", ".nox/") {
 		return false
 	}
+	_, installed, ok := strings.Cut(local, "/site-packages/")
 	folder := strings.ToLower(baseName(cmp.Or(o.failure.Project, o.failure.Cwd)))
 	name := strings.ReplaceAll(strings.TrimRight(folder, "0123456789.-"), "-", "_")
-	return upTo(installed, "/", ".py") == name
+	return ok && upTo(installed, "/", ".py") == name
 }
 
 // claimTestedPackage marks the frames in a failed test's own package as the
@@ -93,7 +98,11 @@ func underDir(path, dir string) (string, bool) {
 	if dir == "" {
 		return path, false
 	}
-	return strings.CutPrefix(slashed(path), dir+"/")
+	path = slashed(path)
+	if rest, ok := strings.CutPrefix(path, dir); ok && strings.HasPrefix(rest, "/") {
+		return rest[1:], true
+	}
+	return path, false
 }
 
 func hasOwn(frames []Frame) bool {

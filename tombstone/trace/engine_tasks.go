@@ -20,6 +20,10 @@ import (
 // cutTask splits a line at what has the shape of a task's prefix.
 func cutTask(line string) (task, text string, ok bool) {
 	const maxPrefix = 80
+	// No name is empty, so only a bracket may be indented.
+	if strings.HasPrefix(line, " ") && !strings.HasPrefix(unindented(line), "[") {
+		return "", line, false
+	}
 	head := strs.Clip(line, maxPrefix) + " "
 	if strings.HasPrefix(strings.TrimLeft(head, " "), "[") {
 		end := strings.Index(head, "]")

@@ -20,9 +20,8 @@ type token struct{ text, gap string }
 
 func (t token) isNumber() bool { return t.text != "" && isDigit(t.text[0]) }
 
-// tokensOf splits text into words and numbers.
-func tokensOf(text string) []token {
-	var tokens []token
+// appendTokens splits text into words and numbers.
+func appendTokens(tokens []token, text string) []token {
 	for {
 		start := strings.IndexFunc(text, func(r rune) bool { return unicode.IsLetter(r) || '0' <= r && r <= '9' })
 		if start < 0 {
@@ -40,19 +39,19 @@ func tokensOf(text string) []token {
 
 // The words of which tallies and verdicts are made. "no" and "not" are left
 // out, since "no tests found" and "command not found" do say what is wrong.
-const (
-	failureNouns = " error errors errored failure failures fail fails failed failing problem problems issue issues" +
-		" offense offenses violation violations unsuccessful "
-	testNouns = " test tests spec specs example examples assertion assertions case cases suite suites scenario scenarios" +
-		" pass passed passing passes success successes runs expectations checks "
-	otherVerdictWords = " a an the of in on at to for with and or but out is are was were has have had been there this some all" +
+var (
+	failureNouns = wordSet{list: " error errors errored failure failures fail fails failed failing problem problems issue issues" +
+		" offense offenses violation violations unsuccessful "}
+	testNouns = wordSet{list: " test tests spec specs example examples assertion assertions case cases suite suites scenario scenarios" +
+		" pass passed passing passes success successes runs expectations checks "}
+	otherVerdictWords = wordSet{list: " a an the of in on at to for with and or but out is are was were has have had been there this some all" +
 		" one two three four more following above below previous prior due during while overall please fix see again emergency mode strict because so you your" +
 		" build builds building built compile compiler compilation compiling job jobs task tasks project projects step steps run ran running" +
 		" command commands script process subprocess target targets execution executed check checked checking lint linting testing unit" +
 		" file files inspected source result results summary status report total time elapsed duration finished completed complete done took after" +
 		" second seconds sec secs s ms m min minutes h fatal warning warnings note notes found detected generated occurred encountered reported logged" +
 		" ok ko successful successfully succeeded skip skips skipped pending todo ignored incomplete risky fixable potentially autocorrectable" +
-		" exit exited exiting code aborted aborting abort stop stopped stopping halted terminated shutting down finish quitting "
+		" exit exited exiting code aborted aborting abort stop stopped stopping halted terminated shutting down finish quitting "}
 )
 
 // A summary is what the words of a line add up to.
@@ -68,12 +67,12 @@ type summary struct {
 
 func summarize(lower string) summary {
 	var s summary
-	tokens := tokensOf(withoutQuoted(lower))
+	tokens := appendTokens(make([]token, 0, 32), withoutQuoted(lower))
 	for i, t := range tokens {
-		isFailure, isTest := strs.InList(failureNouns, t.text), strs.InList(testNouns, t.text)
+		isFailure, isTest := failureNouns.has(t.text), testNouns.has(t.text)
 		isWarning := isOneOf(t.text, "warning", "warnings")
 		if !isFailure && !isTest && !isWarning && t.text != "total" {
-			if !t.isNumber() && !strs.InList(otherVerdictWords, t.text) || i > 0 && isSpecificNumber(tokens[i-1], t) {
+			if !t.isNumber() && !otherVerdictWords.has(t.text) || i > 0 && isSpecificNumber(tokens[i-1], t) {
 				s.particulars += weightOfWord(t.text)
 			}
 			continue
@@ -135,7 +134,7 @@ func countOf(tokens []token, i int) (int, bool) {
 		return number(next.text), true
 	}
 	before := i - 1
-	for before > i-3 && at(before+1).gap == " " && strs.InList(testNouns+"file files task tasks ", at(before).text) {
+	for before > i-3 && at(before+1).gap == " " && (testNouns.has(at(before).text) || isOneOf(at(before).text, "file", "files", "task", "tasks")) {
 		before--
 	}
 	if !at(before).isNumber() && noun.gap == " " && isOneOf(noun.text, "errors", "failures", "violations", "problems", "issues", "warnings") {

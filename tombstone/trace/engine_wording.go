@@ -8,15 +8,16 @@ import (
 	"github.com/fatal-guard/fatal-guard/internal/base/strs"
 )
 
+var errorWords = wordSet{list: " error errors fail fails failed failing failure failures fatal cannot can't couldn't won't isn't wasn't doesn't didn't don't unable" +
+	" denied refused refusing invalid illegal unknown unrecognized unrecognised unexpected unexpectedly unsupported undefined undeclared unresolved unbound" +
+	" unmet unsatisfied unsatisfiable unterminated unmatched unparsable unused missing must should required requires expected expecting" +
+	" unreachable unauthorized forbidden corrupt corrupted mismatch mismatched abort aborted aborting malformed expired exceeded exceeds" +
+	" unavailable rejected incorrect incorrectly incompatible wrong broken bad conflict conflicts conflicting differ differs outdated" +
+	" crashed segfault sigsegv disconnected insufficient violates vulnerable ambiguous not "}
+
 // hasErrorWord reports whether text is worded as an error. Only whole words
 // count, so that a file such as errors.go or a package such as quick-error does not.
 func hasErrorWord(lower string) bool {
-	const words = " error errors fail fails failed failing failure failures fatal cannot can't couldn't won't isn't wasn't doesn't didn't don't unable" +
-		" denied refused refusing invalid illegal unknown unrecognized unrecognised unexpected unexpectedly unsupported undefined undeclared unresolved unbound" +
-		" unmet unsatisfied unsatisfiable unterminated unmatched unparsable unused missing must should required requires expected expecting" +
-		" unreachable unauthorized forbidden corrupt corrupted mismatch mismatched abort aborted aborting malformed expired exceeded exceeds" +
-		" unavailable rejected incorrect incorrectly incompatible wrong broken bad conflict conflicts conflicting differ differs outdated" +
-		" crashed segfault sigsegv disconnected insufficient violates vulnerable ambiguous not "
 	lower = " " + lower
 	for _, none := range []string{" 0 errors", " 0 failed", " 0 failures", "no errors", "errors: 0", "failed: 0", "without error", "as expected"} {
 		lower = strings.ReplaceAll(lower, none, "")
@@ -26,7 +27,7 @@ func hasErrorWord(lower string) bool {
 	}
 	for word := range strings.FieldsSeq(lower) {
 		word = strings.Trim(word, `.,:;!()[]"'*`)
-		if strs.InList(words, word) || strings.HasSuffix(word, "exception") {
+		if errorWords.has(word) || strings.HasSuffix(word, "exception") {
 			return true
 		}
 	}
@@ -75,7 +76,9 @@ func namesProgram(line string) bool {
 // outcomeWords returns the first and last words of a line, where runners put a
 // test's outcome, without decoration or the time that the test took.
 func outcomeWords(line string) (first, last string) {
-	words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t[]()*:.!=,", r) })
+	words := slices.AppendSeq(make([]string, 0, 32), strings.FieldsFuncSeq(line, func(r rune) bool {
+		return r < 'a' && strings.IndexByte(" \t[]()*:.!=,", byte(r)) >= 0
+	}))
 	for len(words) > 1 && (isDigit(words[len(words)-1][0]) || isOneOf(words[len(words)-1], "-", "s", "ms", "sec", "secs", "seconds", "in")) {
 		words = words[:len(words)-1]
 	}

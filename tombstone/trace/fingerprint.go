@@ -67,7 +67,7 @@ type parts []string
 func (p *parts) add(label, value string) {
 	const maxPart = 300
 	if value != "" {
-		*p = append(*p, label+": "+strs.Clip(strings.ToValidUTF8(value, "\uFFFD"), maxPart))
+		*p = append(*p, label+": "+strs.Clip(validUTF8(value), maxPart))
 	}
 }
 

@@ -163,12 +163,12 @@ func readJSStack(o *output, i int, header string) *report {
 
 // jsFrames reads the frames from line i on and returns where they end.
 func jsFrames(o *output, i int) ([]Frame, int) {
-	var frames []Frame
+	frames := make([]Frame, 0, 32) // on the stack, so that the heap gets one copy of the right size
 	for ; ; i++ {
 		if function, file, line, ok := splitJSFrame(o.line(i)); ok {
 			frames = append(frames, jsFrameAt(o, function, file, line))
 		} else if !strings.Contains(o.line(i), "lines matching cause stack trace") {
-			return frames, i
+			return append([]Frame(nil), frames...), i
 		}
 	}
 }
@@ -180,7 +180,7 @@ func isJSFrame(line string) bool {
 
 // splitJSFrame reads "at function (place)" or "at place".
 func splitJSFrame(text string) (function, file string, line int, ok bool) {
-	text, ok = strings.CutPrefix(strings.TrimLeft(text, " \t"), "at ")
+	text, ok = strings.CutPrefix(unindented(text), "at ")
 	if !ok {
 		return "", "", 0, false
 	}
@@ -205,11 +205,9 @@ func jsFrameAt(o *output, function, file string, line int) Frame {
 			}
 		}
 	}
-	frame := o.frame(function, file, line)
 	if hasAnyPrefix(file, "node:", "internal/", "ext:", "deno:", "bun:", "jsr:", "npm:", "http:", "https:", "wasm:", "[eval]-", "[stdin]-", "evalmachine.") ||
-		isOneOf(file, "undefined", "native", "events.js", "fs.js", "net.js", "vm.js", "module.js", "child_process.js") ||
-		strs.ContainsAny("/"+o.local(file), "/deno/npm/", "/.yarn/", "/.bun/") {
-		frame.Own = false
+		isOneOf(file, "undefined", "native", "events.js", "fs.js", "net.js", "vm.js", "module.js", "child_process.js") {
+		return Frame{Function: function, File: file, Line: line}
 	}
-	return frame
+	return o.frame(function, file, line, "/deno/npm/", "/.yarn/", "/.bun/")
 }

@@ -24,8 +24,9 @@ func hasAnySuffix(s string, suffixes ...string) bool {
 // cutAnyPrefix removes the first of the prefixes that s has.
 func cutAnyPrefix(s string, prefixes ...string) (string, bool) {
 	for _, prefix := range prefixes {
-		if rest, ok := strings.CutPrefix(s, prefix); ok {
-			return rest, true
+		// The first byte rules most of them out, without a call.
+		if prefix == "" || s != "" && s[0] == prefix[0] && strings.HasPrefix(s, prefix) {
+			return s[len(prefix):], true
 		}
 	}
 	return s, false
@@ -49,14 +50,25 @@ func upTo(s string, separators ...string) string {
 
 func isOneOf(s string, choices ...string) bool { return slices.Contains(choices, s) }
 
-func isDigit(c byte) bool    { return '0' <= c && c <= '9' }
-func isUpper(c byte) bool    { return 'A' <= c && c <= 'Z' }
-func isLower(c byte) bool    { return 'a' <= c && c <= 'z' }
-func isAlnum(c byte) bool    { return isDigit(c) || isUpper(c) || isLower(c) }
-func isNumber(s string) bool { return consistsOf(s, "0123456789") }
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
+func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
+func isAlnum(c byte) bool { return isDigit(c) || isUpper(c) || isLower(c) }
+
+func isNumber(s string) bool {
+	for i := range len(s) {
+		if !isDigit(s[i]) {
+			return false
+		}
+	}
+	return s != ""
+}
 
 // consistsOf reports whether s is one or more of the characters in set.
-func consistsOf(s, set string) bool { return s != "" && strings.TrimLeft(s, set) == "" }
+func consistsOf(s, set string) bool {
+	// The first byte rules most texts out, and spares TrimLeft the making of its set.
+	return s != "" && strings.IndexByte(set, s[0]) >= 0 && strings.TrimLeft(s, set) == ""
+}
 
 // number returns the value of a line number, or 0.
 func number(s string) int {
@@ -67,7 +79,32 @@ func number(s string) int {
 	return n
 }
 
-func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
+// indentOf and the next two run on every line, where strings.TrimLeft spends
+// most of its time on making a set of the characters.
+func indentOf(line string) int {
+	n := 0
+	for n < len(line) && (line[n] == ' ' || line[n] == '\t') {
+		n++
+	}
+	return n
+}
+
+func unindented(line string) string { return line[indentOf(line):] }
+
+func trimEnd(line string) string {
+	n := len(line)
+	for n > 0 && (line[n-1] == ' ' || line[n-1] == '\t' || line[n-1] == '\r') {
+		n--
+	}
+	return line[:n]
+}
+
+func validUTF8(text string) string {
+	if utf8.ValidString(text) { // several times quicker than the replacing
+		return text
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}
 
 // dedent removes the indentation of the first line that is not blank from all that have it.
 func dedent(lines []string) []string {
@@ -130,10 +167,32 @@ func isAbsolute(path string) bool {
 	return hasAnyPrefix(path, "/", "~/") || len(path) > 2 && hasAnyPrefix(path[1:], `:\`, ":/")
 }
 
-func slashed(path string) string { return strings.ReplaceAll(path, `\`, "/") }
+func slashed(path string) string {
+	if strings.IndexByte(path, '\\') < 0 {
+		return path
+	}
+	return strings.ReplaceAll(path, `\`, "/")
+}
 
 func isPrintable(s string) bool {
 	return utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsPrint(r) })
+}
+
+// A wordSet is a long list of words, parted by spaces, that is indexed on first use.
+type wordSet struct {
+	list  string
+	once  sync.Once
+	words map[string]bool
+}
+
+func (s *wordSet) has(word string) bool {
+	s.once.Do(func() {
+		s.words = make(map[string]bool, strings.Count(s.list, " "))
+		for word := range strings.FieldsSeq(s.list) {
+			s.words[word] = true
+		}
+	})
+	return s.words[word]
 }
 
 // A pattern is a regular expression compiled on first use.
