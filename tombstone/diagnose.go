@@ -31,7 +31,7 @@ func (t *Tombstone) diagnose(run *Run, scrub scrubber) {
 
 	t.Fingerprint, t.Grouping = trace.Fingerprint(failure, d)
 	t.Grouping.Parts = mapped(t.Grouping.Parts, func(part string) string { return scrub.line(part, maxCommand) })
-	t.Failures, t.TestsFailed = bugsIn(failure, d, scrub), d.TestsFailed
+	t.Failures, t.TestsFailed = bugsIn(failure, d, t.Fingerprint, scrub), d.TestsFailed
 
 	if output := (Output{Stderr: stderr.kept(), Stdout: stdout.report(d.StdoutReport), Combined: combined.kept()}); output != (Output{}) {
 		t.Output = &output
@@ -44,18 +44,18 @@ func (run *Run) captures() []*trace.Capture {
 	return append([]*trace.Capture{run.Stdout, run.Stderr, run.Combined}, run.OtherOutput...)
 }
 
-// bugsIn lists the main bug of a scrubbed diagnosis, and then its others.
-func bugsIn(failure trace.Failure, main trace.Diagnosis, scrub scrubber) []Bug {
+// bugsIn lists the main bug of a scrubbed diagnosis, which has the given fingerprint, and then its others.
+func bugsIn(failure trace.Failure, main trace.Diagnosis, fingerprint string, scrub scrubber) []Bug {
 	const maxTestName = 200
 	var bugs []Bug
 	for i, d := range append([]trace.Diagnosis{main}, mapped(main.Others, scrub.diagnosis)...) {
-		bug := Bug{ErrorName: d.ErrorName, Message: d.Message, Location: d.Location, Weak: trace.Weak(failure, d)}
-		bug.Fingerprint, _ = trace.Fingerprint(failure, d)
+		bug := Bug{Fingerprint: fingerprint, ErrorName: d.ErrorName, Message: d.Message, Location: d.Location, Weak: trace.Weak(failure, d)}
 		for _, test := range d.Tests {
 			bug.Tests = append(bug.Tests, scrub.line(test, maxTestName))
 		}
 		if i > 0 {
-			bug.Snippet = plaintext.Head(d.Snippet, maxMessage)
+			bug.Fingerprint, _ = trace.Fingerprint(failure, d)
+			bug.Snippet = plaintext.Head(scrub.text(d.Snippet), maxMessage)
 		}
 		bugs = append(bugs, bug)
 	}

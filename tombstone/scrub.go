@@ -57,11 +57,11 @@ func (s scrubber) unbroken(raw string) string {
 }
 
 // diagnosis scrubs what came from scrubbed output once more: reading a JSON log
-// line undoes its escapes, which can bring back control characters.
+// line undoes its escapes, which can bring back control characters. The snippet is
+// left for everyField, since nothing reads or cuts it before then.
 func (s scrubber) diagnosis(d trace.Diagnosis) trace.Diagnosis {
 	top := s.cause(ChainedError{ErrorName: d.ErrorName, Message: d.Message, Location: d.Location, Frames: d.Frames})
 	d.ErrorName, d.Message, d.Location, d.Frames = top.ErrorName, top.Message, top.Location, top.Frames
-	d.Snippet = s.text(d.Snippet)
 	d.StdoutReport = s.text(d.StdoutReport)
 	d.Causes = mapped(d.Causes, s.cause)
 	return d

@@ -27,8 +27,11 @@ type diagnoses struct {
 
 // diagnosis is what records with the same crash fields share.
 type diagnosis struct {
-	*tombstone.Tombstone        // nil for a run that succeeded
-	digest               string // of its text
+	fingerprint string
+	digest      string // of its text
+	// tombstone diagnoses anew, and in full: as a rule only one record of a bug needs
+	// that. It is nil for a run that succeeded.
+	tombstone func() *tombstone.Tombstone
 }
 
 // get diagnoses the crash fields of a record of the given size.
@@ -40,10 +43,7 @@ func (d *diagnoses) get(key crashFields, size int) *diagnosis {
 	if t != nil {
 		return t
 	}
-	t = (&diagnosis{Tombstone: key.describe()})
-	if t.Tombstone != nil {
-		t.digest = digest.Hex(t.Fingerprint+"\x00"+t.Message+"\x00"+t.StackSnippet, 16)
-	}
+	t = key.diagnose()
 	if size <= maxRememberedSize {
 		d.mu.Lock()
 		defer d.mu.Unlock()
@@ -60,22 +60,21 @@ func (d *diagnoses) get(key crashFields, size int) *diagnosis {
 // describe gives another producer's record its id and its diagnosis.
 func (r *Record) describe(f *fields, known *diagnoses) error {
 	d := known.get(crashFields{f.reason, f.exitCode, f.signal, f.errorName, f.message, f.snippet, f.stackSnippet}, r.Size)
-	if d.Tombstone == nil {
+	if d.tombstone == nil {
 		return ErrNoCrash
 	}
-	r.described, r.Fingerprint = d.Tombstone, d.Fingerprint
+	r.described, r.Fingerprint = d.tombstone, d.fingerprint
 	// Values go in, not their spelling, so a copy that was indented or re-encoded has the same id.
 	r.ID = strconv.FormatInt(r.Time.UnixMilli(), 10) + "-" + digest.Hex(d.digest+strconv.Itoa(int(number(f.pid)))+" "+text(f.host), 16)
 	return nil
 }
 
-// describe returns nil for a run that succeeded.
-func (f crashFields) describe() *tombstone.Tombstone {
+func (f crashFields) diagnose() *diagnosis {
 	reason := readReason(f.reason)
 	run, codeKnown := f.status(reason)
 	inProcess := reason == "uncaught_exception" || reason == "unhandled_rejection"
 	if reason == "normal exit" || codeKnown && run.ExitCode == 0 && run.Cause == tombstone.CauseExit && !inProcess {
-		return nil
+		return &diagnosis{}
 	}
 	codeKnown = run.ExitCode != 0
 	run.ExitCode = cmp.Or(run.ExitCode, 1)
@@ -100,20 +99,27 @@ func (f crashFields) describe() *tombstone.Tombstone {
 		run.Stderr = &trace.Capture{Tail: output, Lines: keptLines}
 	}
 
-	t := tombstone.Describe(run)
-	if !t.ErrorFound() {
+	outline := tombstone.NewOutline(run)
+	if !outline.ErrorFound {
 		run.Summary = cmp.Or(message, inPlainWords(reason))
 		if run.Summary != "" {
-			t = tombstone.Describe(run)
+			outline = tombstone.NewOutline(run)
 		}
 	}
-	if inProcess {
-		t.Reason, t.Runtime = reason, cmp.Or(t.Runtime, "node") // only upstream's Node hook writes these
+	return &diagnosis{
+		fingerprint: outline.Fingerprint,
+		digest:      digest.Hex(outline.Fingerprint+"\x00"+outline.Message+"\x00"+outline.StackSnippet, 16),
+		tombstone: sync.OnceValue(func() *tombstone.Tombstone {
+			t := tombstone.Describe(run)
+			if inProcess {
+				t.Reason, t.Runtime = reason, cmp.Or(t.Runtime, "node") // only upstream's Node hook writes these
+			}
+			if !codeKnown {
+				t.ExitCode = 0
+			}
+			return t
+		}),
 	}
-	if !codeKnown {
-		t.ExitCode = 0
-	}
-	return t
 }
 
 // inPlainWords returns what a reason says beyond the status, if anything.

@@ -27,7 +27,7 @@ type Record struct {
 	Size        int    // in bytes
 
 	raw       string
-	described *tombstone.Tombstone // shared with other records of the same crash text
+	described func() *tombstone.Tombstone // shared with other records of the same crash text
 }
 
 // Tombstone reads the whole record. Another producer's is redacted, diagnosed
@@ -43,7 +43,7 @@ func (r *Record) Tombstone() *tombstone.Tombstone {
 	f := readFields(r.raw)
 	var t tombstone.Tombstone
 	if r.Foreign {
-		t = *r.described
+		t = *r.described()
 	} else {
 		get := func(key string) string { return gjson.Get(r.raw, key).String() }
 		t = tombstone.Tombstone{
