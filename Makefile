@@ -28,13 +28,9 @@ build:
 install:
 	CGO_ENABLED=0 go install $(BUILD_FLAGS) $(call ldflags,$(TARGET)) ./cmd/...
 
-# The demo keeps its store and its draft in bin/demo.
+# The demo keeps its project and its store in bin/demo.
 demo: build
-	rm -rf bin/demo
-	$(BUILD) -trimpath=false -o bin/demo/shop ./examples/crash
-	! FATAL_GUARD_DIR=bin/demo/store FATAL_CRASH_OUT= bin/fatal-guard --tombstone-out bin/demo/tombstone.json -- bin/demo/shop
-	bin/tombstone2draft --drafts-dir bin/demo/drafts --from-file bin/demo/tombstone.json
-	@cat bin/demo/drafts/*.md
+	@sh examples/demo/run.sh bin
 
 test:
 	go test $(TESTFLAGS) ./...
