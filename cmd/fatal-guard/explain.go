@@ -22,7 +22,7 @@ func explainCommand() *cli.Command {
 		ArgsUsage:   "[FILE]",
 		Description: "With no FILE, or with -, it reads stdin. The status is 0 whether or not the input has an error.",
 		Flags: append([]cli.Flag{
-			&cli.BoolFlag{Name: "json", Usage: "print the tombstone with what is known of its bug, or {} for no error", EnvVars: variable("explain-json")},
+			&cli.BoolFlag{Name: "json", DisableDefaultText: true, Usage: "print the tombstone with what is known of its bug, or {} for no error", EnvVars: variable("explain-json")},
 			&cli.StringFlag{Name: "command", Usage: "the command `LINE` that wrote the output, if the log does not name it", EnvVars: variable("explain-command")},
 			draftsDirFlag(),
 		}, redactFlags()...),

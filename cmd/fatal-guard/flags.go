@@ -60,7 +60,7 @@ func wrapFlags() []cli.Flag {
 		outermost("pty", "auto", "`WHEN` output goes through a pty: auto, always or never"),
 		outermostToggle("live", "also record the errors that the command prints and survives"),
 		outermost("tombstone-out", "", "also write the full tombstone to `PATH`"),
-		text("capture-lines", strconv.Itoa(guard.DefaultCaptureLines), "keep the last `N` lines of output"),
+		text("capture-lines", strconv.Itoa(guard.DefaultCaptureLines), "keep the last `N` lines of output, up to 10,000"),
 	}, redactFlags(), []cli.Flag{
 		toggle("quiet", "print no report"),
 		toggle("brief", "print the report as one sentence, without the tombstone line"),

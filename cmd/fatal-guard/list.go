@@ -21,15 +21,16 @@ import (
 
 func listCommand() *cli.Command {
 	return &cli.Command{
-		Name:  "list",
-		Usage: "list the project's bugs, the latest first",
+		Name:        "list",
+		Usage:       "list the project's bugs, the latest first",
+		Description: "A count covers all time and every project, whichever rows are shown.",
 		Flags: []cli.Flag{
 			everywhereFlag("list"),
-			&cli.BoolFlag{Name: "all", Usage: "list every crash that is kept, not one row a bug", EnvVars: variable("list-all")},
-			&cli.StringFlag{Name: "since", Usage: "only what was seen since `WHEN`: 2h, 7d, 2026-01-31 or a date and time", EnvVars: variable("list-since")},
+			&cli.BoolFlag{Name: "all", DisableDefaultText: true, Usage: "list every crash that is kept, not one row a bug", EnvVars: variable("list-all")},
+			&cli.StringFlag{Name: "since", Usage: "only what was seen since `WHEN`: 2h, 7d, 2026-01-31 or a local date and time", EnvVars: variable("list-since")},
 			&cli.StringFlag{Name: "grep", Usage: "only what has `TEXT` in its error, place or command, in any case", EnvVars: variable("list-grep")},
 			&cli.UintFlag{Name: "limit", Aliases: []string{"n"}, Usage: "at most `N` rows", DefaultText: "all", EnvVars: variable("list-limit")},
-			&cli.BoolFlag{Name: "json", Usage: "print one JSON object a line", EnvVars: variable("list-json")},
+			&cli.BoolFlag{Name: "json", DisableDefaultText: true, Usage: "print one JSON object a line", EnvVars: variable("list-json")},
 			draftsDirFlag(),
 		},
 		Action: listHistory,
@@ -37,7 +38,7 @@ func listCommand() *cli.Command {
 }
 
 func everywhereFlag(command string) cli.Flag {
-	return &cli.BoolFlag{Name: "everywhere", Usage: "take in every project, not only this git work tree", EnvVars: variable(command + "-everywhere")}
+	return &cli.BoolFlag{Name: "everywhere", DisableDefaultText: true, Usage: "take in every project, not only this git work tree", EnvVars: variable(command + "-everywhere")}
 }
 
 // scope returns the folder whose crashes are meant: the git work tree that we are in, or "" for all.

@@ -14,8 +14,14 @@ import (
 
 const name = "fatal-guard"
 
-const exitCodes = `Exit codes:
+const description = `Other variables:
+   FATAL_GUARD_DIR   the store (default: fatal-guard in your state folder)
+   FATAL_HANDLER     the handler, if --handler names none
+   FATAL_CRASH_OUT   a file for the latest tombstone line
+
+Exit codes:
    N     the command's own; death by a signal is passed on as that signal
+   1     the command exited with 0, but its output could not be written
    2     bad usage
    3     timeout or stall
    126   the command would not run
@@ -50,7 +56,7 @@ func newApp(args []string) *cli.App {
 		Name:        name,
 		Usage:       "run a command, and write a tombstone when it fails",
 		UsageText:   name + " [options] [--] COMMAND [ARG...]\n" + name + " list|show|explain|fix|prune [options]",
-		Description: exitCodes,
+		Description: description,
 		Flags:       wrapFlags(),
 		Action:      func(c *cli.Context) error { return wrap(c, c.Args().Slice()) },
 	}

@@ -26,10 +26,10 @@ func pruneCommand() *cli.Command {
 			&cli.UintFlag{Name: "keep", Value: uint(usual.Latest), Usage: "keep each bug's first and its latest `N`", EnvVars: []string{"FATAL_GUARD_PRUNE_KEEP"}},
 			&cli.StringFlag{Name: "older-than", Usage: "remove all from before `WHEN`: 30d or 2026-01-31", EnvVars: []string{"FATAL_GUARD_PRUNE_OLDER_THAN"}},
 			&cli.StringFlag{Name: "max-size", Usage: "shrink the store to `SIZE`, such as 50MB", EnvVars: []string{"FATAL_GUARD_PRUNE_MAX_SIZE"}},
-			&cli.BoolFlag{Name: "all", Usage: "remove every tombstone", EnvVars: []string{"FATAL_GUARD_PRUNE_ALL"}},
-			&cli.BoolFlag{Name: "forget", Usage: "also drop the bugs that have no tombstone left", EnvVars: []string{"FATAL_GUARD_PRUNE_FORGET"}},
+			&cli.BoolFlag{Name: "all", DisableDefaultText: true, Usage: "remove every tombstone", EnvVars: []string{"FATAL_GUARD_PRUNE_ALL"}},
+			&cli.BoolFlag{Name: "forget", DisableDefaultText: true, Usage: "also drop the bugs that have no tombstone left", EnvVars: []string{"FATAL_GUARD_PRUNE_FORGET"}},
 			&cli.StringFlag{Name: "bug", Usage: "forget only this `BUG`: its tombstones, count and last fix", EnvVars: variable("prune-bug")},
-			&cli.BoolFlag{Name: "dry-run", Usage: "only say how much would go", EnvVars: []string{"FATAL_GUARD_PRUNE_DRY_RUN"}},
+			&cli.BoolFlag{Name: "dry-run", DisableDefaultText: true, Usage: "only say how much would go", EnvVars: []string{"FATAL_GUARD_PRUNE_DRY_RUN"}},
 		},
 		Action: pruneStore,
 	}

@@ -23,7 +23,7 @@ func showCommand() *cli.Command {
 		ArgsUsage:   "[ID | BUG]",
 		Description: "ID and BUG are as list prints them, or the start of one. BUG shows that bug's latest crash.",
 		Flags: []cli.Flag{
-			&cli.BoolFlag{Name: "json", Usage: "print the tombstone, with what is known of its bug", EnvVars: []string{"FATAL_GUARD_SHOW_JSON"}},
+			&cli.BoolFlag{Name: "json", DisableDefaultText: true, Usage: "print the tombstone, with what is known of its bug", EnvVars: []string{"FATAL_GUARD_SHOW_JSON"}},
 			&cli.UintFlag{Name: "lines", Value: 20, Usage: "show the last `N` lines of output, or 0 for all that are kept", EnvVars: []string{"FATAL_GUARD_SHOW_LINES"}},
 			everywhereFlag("show"),
 			draftsDirFlag(),

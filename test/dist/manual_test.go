@@ -58,6 +58,10 @@ var completions = [][2]string{
 	{"tombstone2draft some-file --dry", "-run"},
 	{"tombstone2draft search --detail sum", "mary"},
 	{"tombstone2draft new --tit", "le"},
+	{"tombstone2draft export --otlp", "-endpoint"},
+	{"tombstone2draft mcp --project some-", "folder"},
+	{"fatal-guard fix --cau", "se"},
+	{"fatal-guard --redact-file some-fi", "le"},
 }
 
 // TestCompletions types at each shell. Ctrl-T is bound to show the line and clear it.
