@@ -5,7 +5,7 @@ import (
 	"github.com/fatal-guard/fatal-guard/tombstone/internal/record"
 )
 
-// The parts of a tombstone's Stacks. docs/stacks.md describes their fields.
+// The parts of a tombstone's Stacks. docs/tombstone.schema.json describes their fields.
 type (
 	// ProcessStacks is what one process's Threads were doing at a hang or a crash,
 	// or the Problem that kept them from being read.

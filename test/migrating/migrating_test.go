@@ -1,7 +1,7 @@
 //go:build unix
 
 // Package migrating tests docs/migrating.md through the built programs. Each
-// script is a section of that page, and its comments name the rows.
+// script covers one of the old tools: what is the same, and what differs.
 package migrating
 
 import (
