@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/fatal-guard/fatal-guard/guard/internal/job"
-	"github.com/fatal-guard/fatal-guard/guard/internal/resident"
 	"github.com/fatal-guard/fatal-guard/guard/internal/usage"
 	"github.com/fatal-guard/fatal-guard/internal/base/failsafe"
+	"github.com/fatal-guard/fatal-guard/internal/base/stackroom"
 	"github.com/fatal-guard/fatal-guard/tombstone"
 	"github.com/fatal-guard/fatal-guard/tombstone/trace"
 )
@@ -54,10 +54,12 @@ func (s *supervisor) startCheckpoints(runID string, facts tombstone.Run, running
 	c.saving.Lock() // until the timer is set
 	defer c.saving.Unlock()
 	c.timer = time.AfterFunc(firstCheckpoint, func() {
+		stackroom.Reserve()
 		c.save(func() *tombstone.Tombstone { return s.checkpoint(facts, running, watcher) })
 		if s.StandIn && !c.stopped.Load() {
+			s.trim()
 			debug.FreeOSMemory() // The command may need it, and shares its limit with us.
-			resident.Trim()
+			s.trim()
 		}
 	})
 	watcher.OnPressure(func() { c.timer.Reset(0) })
@@ -129,7 +131,11 @@ func (s *supervisor) checkpoint(facts tombstone.Run, running *job.Job, watcher *
 	}
 	// The command has outlived any error in its output, so the diagnosis is made
 	// without it. The other text comes from the build that saw the output's secrets too.
-	record, full := tombstone.Build(facts), tombstone.Build(withOutput(facts, output))
+	s.trim()
+	full := tombstone.Build(withOutput(facts, output))
+	s.trim()
+	record := tombstone.Build(facts)
+	s.trim()
 	record.Output, record.StackSnippet = full.Output, full.StackSnippet
 	record.Argv, record.Command, record.Resources = full.Argv, full.Command, full.Resources
 	return record

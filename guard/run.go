@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/fatal-guard/fatal-guard/guard/internal/job"
-	"github.com/fatal-guard/fatal-guard/guard/internal/resident"
 	"github.com/fatal-guard/fatal-guard/guard/internal/stacks"
 	"github.com/fatal-guard/fatal-guard/guard/internal/usage"
 	"github.com/fatal-guard/fatal-guard/guard/internal/workdir"
@@ -72,9 +71,7 @@ func (s *supervisor) runOnce(ctx context.Context, restart int, mayRestart bool) 
 		deadline := time.Now().Add(stacks.HangTimeout)
 		running.Tracer.Stop() // A thread that is traced cannot be paused.
 		facts.Stacks = stacks.OfHang(watcher.RecordHang(), deadline)
-		if s.StandIn {
-			resident.Trim() // reading stacks and reporting share little code
-		}
+		s.trim()
 	}
 	var sent syscall.Signal // by us, to end the command
 	if seen.interruption != (interruption{}) {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/fatal-guard/fatal-guard/guard/internal/inherit"
 	"github.com/fatal-guard/fatal-guard/guard/internal/job"
+	"github.com/fatal-guard/fatal-guard/guard/internal/resident"
+	"github.com/fatal-guard/fatal-guard/internal/base/stackroom"
 	"github.com/fatal-guard/fatal-guard/internal/base/startup"
 )
 
@@ -79,6 +81,7 @@ func (s *supervisor) callBack(report func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
+		stackroom.Reserve()
 		report()
 	}()
 	if s.host.Await(done, nil) {
@@ -96,4 +99,11 @@ func (b *backoff) after(run time.Duration) time.Duration {
 	}
 	b.last = max(b.first, min(2*b.last, maxDelay))
 	return b.last
+}
+
+// trim is called between steps that share little code, so that a wrapper never holds all of its own at once.
+func (s *supervisor) trim() {
+	if s.StandIn {
+		resident.Trim()
+	}
 }
