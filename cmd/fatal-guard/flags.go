@@ -83,7 +83,7 @@ func redactFlags() []cli.Flag {
 }
 
 // commandFromFlags reads the flags that say how to run the command.
-func commandFromFlags(c *cli.Context, argv []string) (guard.Command, error) {
+func commandFromFlags(c options, argv []string) (guard.Command, error) {
 	var failure error
 	command := guard.Command{
 		Argv:         argv,
@@ -107,7 +107,7 @@ type namedSecrets struct {
 	variables, files []string
 }
 
-func secretsFromFlags(c *cli.Context) (namedSecrets, error) {
+func secretsFromFlags(c options) (namedSecrets, error) {
 	var named namedSecrets
 	for _, names := range c.StringSlice("redact-env") {
 		named.variables = append(named.variables, strings.Fields(strings.ReplaceAll(names, ",", " "))...)
@@ -133,7 +133,7 @@ func isOuterWrappersFile(path string) bool {
 }
 
 // read parses a flag's value, and keeps the first failure. An empty variable counts as unset.
-func read[T any](c *cli.Context, flag string, parse func(string) (T, error), failure *error) (value T) {
+func read[T any](c options, flag string, parse func(string) (T, error), failure *error) (value T) {
 	if c.String(flag) == "" {
 		return value
 	}

@@ -29,6 +29,9 @@ Exit codes:
 
 func main() {
 	guard.Init()
+	if argv, isPlain := plainCommand(os.Args); isPlain {
+		os.Exit(cmdline.Finish(name, os.Stderr, wrap(noOptions{}, argv)))
+	}
 	args := helpAsFlag(os.Args)
 	app := newApp(args)
 	if len(args) > 1 && app.Command(args[1]) != nil {

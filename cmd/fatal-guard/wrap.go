@@ -19,7 +19,7 @@ import (
 )
 
 // wrap runs the command and ends as it did.
-func wrap(c *cli.Context, argv []string) error {
+func wrap(c options, argv []string) error {
 	command, err := commandFromFlags(c, argv)
 	if err != nil {
 		return err
@@ -29,22 +29,22 @@ func wrap(c *cli.Context, argv []string) error {
 	command.Warn = delivery.Warn
 	keeper, awaitRecovery := checkpoint.Begin()
 	command.Checkpoints = keeper
-	options := deliveryOptions(c, command, out)
-	if options.Memory != nil {
-		command.PrintedByLastPass = options.Memory.PrintedByLastPass
-		command.BeforeCrash = func(started time.Time) { _ = failsafe.Do(func() { options.Memory.BeginSnapshot(started) }) }
+	report := deliveryOptions(c, command, out)
+	if report.Memory != nil {
+		command.PrintedByLastPass = report.Memory.PrintedByLastPass
+		command.BeforeCrash = func(started time.Time) { _ = failsafe.Do(func() { report.Memory.BeginSnapshot(started) }) }
 	}
-	live := &liveLog{options: options}
+	live := &liveLog{options: report}
 	if c.Bool("live") {
-		live.Live, command.Live = delivery.NewLive(options.Handler), live
+		live.Live, command.Live = delivery.NewLive(report.Handler), live
 	}
 	command.OnPass = func(pass guard.Pass) {
 		pass.MidLine = pass.MidLine && !live.printed.Load()
-		_ = failsafe.Do(func() { delivery.HandlePass(after(pass.End, options), pass.Output) }) // a pass prints no warning
+		_ = failsafe.Do(func() { delivery.HandlePass(after(pass.End, report), pass.Output) }) // a pass prints no warning
 	}
 	command.OnCrash = func(crash guard.Crash) {
 		crash.MidLine = crash.MidLine && !live.printed.Load()
-		if err := failsafe.Do(func() { handleCrash(crash, options, keeper) }); err != nil {
+		if err := failsafe.Do(func() { handleCrash(crash, report, keeper) }); err != nil {
 			delivery.Warn(fmt.Errorf("cannot report the crash: %w", err))
 		}
 	}
@@ -64,7 +64,7 @@ func wrap(c *cli.Context, argv []string) error {
 	return cli.Exit("", result.ExitCode)
 }
 
-func deliveryOptions(c *cli.Context, command guard.Command, out *delivery.Destination) delivery.Options {
+func deliveryOptions(c options, command guard.Command, out *delivery.Destination) delivery.Options {
 	return delivery.Options{
 		Quiet:        c.Bool("quiet"),
 		Brief:        c.Bool("brief"),

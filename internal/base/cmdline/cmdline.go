@@ -4,6 +4,7 @@ package cmdline
 import (
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -23,8 +24,7 @@ func Usagef(format string, args ...any) error {
 	return cli.Exit(fmt.Errorf(format, args...), StatusUsage)
 }
 
-// Run runs the app and returns the status to exit with. An error is printed as
-// one line, unless its text is empty.
+// Run runs the app and returns the status to exit with.
 func Run(app *cli.App, args []string) int {
 	app.Version = version.String()
 	app.HideHelpCommand = true
@@ -39,11 +39,17 @@ func Run(app *cli.App, args []string) int {
 	}
 
 	err := app.Run(args)
+	return Finish(app.Name, app.ErrWriter, err)
+}
+
+// Finish returns the status for a program that ends with err. It prints the
+// error as one line, unless its text is empty.
+func Finish(program string, stderr io.Writer, err error) int {
 	if err == nil {
 		return 0
 	}
 	if text := plaintext.OneLine(err.Error()); text != "" {
-		fmt.Fprintf(app.ErrWriter, "%s: %s\n", app.Name, text)
+		fmt.Fprintf(stderr, "%s: %s\n", program, text)
 	}
 	if coder, ok := errors.AsType[cli.ExitCoder](err); ok {
 		return coder.ExitCode()
