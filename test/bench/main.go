@@ -24,7 +24,7 @@ type benchmark struct {
 var benchmarks = []benchmark{
 	{"start", startUp}, {"terminal", startOnTerminal}, {"crash", crash},
 	{"pass", pass}, {"repository", crashInRepository}, {"tests", failedTests},
-	{"flood", floodToPipe}, {"small", smallWrites}, {"file", floodToFile}, {"pty", floodToTerminal}, {"echo", keystroke},
+	{"flood", floodToPipe}, {"dd", floodByDD}, {"small", smallWrites}, {"file", floodToFile}, {"pty", floodToTerminal}, {"echo", keystroke},
 	{"hang", hangs}, {"stacks", tracedCompile}, {"memory", memory}, {"idle", idleCPU},
 	{"live-errors", liveErrors}, {"live-text", liveFlood}, {"live-delay", liveDelay}, {"explain", explainLog},
 	{"draft", oneDraft}, {"many", manyTombstones}, {"log", tombstoneInLog},

@@ -60,11 +60,24 @@ func smallWrites(b *bench) {
 		shell("fatal-guard -- %s", command), shell("%s", command))
 }
 
+// floodByDD has a writer that costs next to nothing, so the relay is all that is timed.
+func floodByDD(b *bench) {
+	blocks := b.scaled(8192)
+	shell("emit log %d %d >lines", blockSize, blocks*blockSize)()
+	for _, kind := range []struct{ words, source, target string }{{"zeros", "/dev/zero", "0.75"}, {"log lines", "lines", "1"}} {
+		command := fmt.Sprintf("dd if=%s bs=64K count=%d status=none", kind.source, blocks)
+		compare(size(blocks*blockSize)+" of "+kind.words+" by `dd bs=64K`", "`tee /dev/null`", kind.target, 2*slowRounds+1,
+			shell("fatal-guard -- %s | cat >/dev/null", command), shell("%s | tee /dev/null | cat >/dev/null", command))
+	}
+}
+
 func floodToFile(b *bench) {
 	total := b.scaled(1e9)
-	command := fmt.Sprint("emit log ", blockSize, " ", total, " >out")
-	compare(size(total)+" of stdout to a file", "bare", "1.02", 2*slowRounds+1,
-		after(removing("out"), shell("fatal-guard -- %s", command)), after(removing("out"), shell("%s", command)))
+	for _, kind := range [][2]string{{size(total) + " of stdout to a file", ">out"}, {"The same with `>>log 2>&1`", ">>out 2>&1"}} {
+		command := fmt.Sprint("emit log ", blockSize, " ", total, " ", kind[1])
+		compare(kind[0], "bare", "1.02", 4*slowRounds+1,
+			after(removing("out"), shell("fatal-guard -- %s", command)), after(removing("out"), shell("%s", command)))
+	}
 }
 
 func floodToTerminal(b *bench) {
