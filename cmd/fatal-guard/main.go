@@ -14,7 +14,10 @@ import (
 
 const name = "fatal-guard"
 
-const description = `Other variables:
+const description = `The command runs as it would bare. When it fails, the wrapper stores a tombstone
+and reports the error, what changed since it last passed, and any known fix.
+
+Other variables:
    FATAL_GUARD_DIR   the store (default: fatal-guard in your state folder)
    FATAL_HANDLER     the handler, if --handler names none
    FATAL_CRASH_OUT   a file for the latest tombstone line
