@@ -77,27 +77,24 @@ type observer interface {
 // history is what earlier signals say about the next one.
 type history struct {
 	witnessedAt [last + 1]time.Time
-	// taken counts the signals examined. queuedWhenWitnessed is the count that it
-	// reaches with the last one that was queued when the witness reported a signal.
+	// taken counts the signals examined. The next two are the counts that it reaches
+	// with the last signal that was queued when the witness reported one, and when we took a CONT.
 	taken               int
 	queuedWhenWitnessed [last + 1]int
+	queuedWhenContinued int
+	continuedAt         time.Time
 	// takenAhead says that we took a stop or CONT from the witness before our own copy arrived.
 	takenAhead bool
-	// continuedAt is when we took the last CONT, and queuedBehind how many of
-	// the signals that were queued then are still to be taken.
-	continuedAt  time.Time
-	queuedBehind int
 }
 
 // examine finds out how sig was sent, and adds it to the history.
 func (h *history) examine(sig syscall.Signal, system observer) finding {
+	h.taken++
 	// Go delivers pending signals in the order of their numbers, so a stop that
 	// follows a CONT closely may have been sent before it.
-	followsContinue := h.queuedBehind > 0 || system.now().Sub(h.continuedAt) < reorderWindow
-	h.queuedBehind--
-	h.taken++
+	followsContinue := h.taken <= h.queuedWhenContinued || system.now().Sub(h.continuedAt) < reorderWindow
 	if sig == unix.SIGCONT {
-		h.continuedAt, h.queuedBehind = system.now(), system.queued()
+		h.continuedAt, h.queuedWhenContinued = system.now(), h.taken+system.queued()
 	}
 
 	isStop := IsJobControlStop(sig)
