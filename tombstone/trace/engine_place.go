@@ -84,11 +84,21 @@ func fileHeading(line string) string {
 
 // mentionsPlace reports whether a sentence says where in a file something is.
 func mentionsPlace(text string) bool {
-	if !strings.ContainsAny(text, "0123456789") || !strs.ContainsAny(text, "line ", ":") {
+	if !hasNumberAfter(text, ":") && !hasNumberAfter(text, "line ") { // spares most lines the pattern
 		return false
 	}
 	m := placeInSentence.find(text)
 	return m != nil && (m[1] == "" || isSourcePath(m[1]))
+}
+
+func hasNumberAfter(text, label string) bool {
+	for {
+		_, rest, found := strings.Cut(text, label)
+		if !found || rest != "" && isDigit(rest[0]) {
+			return found
+		}
+		text = rest
+	}
 }
 
 // placeAlone reads a line that only points to a place, such as "--> a.rs:3:7" or "on main.tf line 3:".

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
@@ -124,20 +125,22 @@ func errorParts(d Diagnosis, cwd string) parts {
 }
 
 // ownPlaces names the function and file of each of the program's own frames.
-func ownPlaces(frames []Frame, cwd string, byFile bool) []string {
-	var places []string
-	for _, f := range frames {
-		// Since Python 3.12 a comprehension has no frame.
-		if !f.Own || isOneOf(f.Function, "<listcomp>", "<dictcomp>", "<setcomp>") {
-			continue
+func ownPlaces(frames []Frame, cwd string, byFile bool) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, f := range frames {
+			// Since Python 3.12 a comprehension has no frame.
+			if !f.Own || isOneOf(f.Function, "<listcomp>", "<dictcomp>", "<setcomp>") {
+				continue
+			}
+			place := fileIdentity(f.File, cwd)
+			if !byFile {
+				place = strings.TrimSpace(functionIdentity(f) + " " + place)
+			}
+			if !yield(place) {
+				return
+			}
 		}
-		place := fileIdentity(f.File, cwd)
-		if !byFile {
-			place = strings.TrimSpace(functionIdentity(f) + " " + place)
-		}
-		places = append(places, place)
 	}
-	return places
 }
 
 func firstOwnFile(frames []Frame) string {
@@ -147,17 +150,17 @@ func firstOwnFile(frames []Frame) string {
 	return ""
 }
 
-func firstOf(places []string) string {
-	if len(places) == 0 {
-		return ""
+func firstOf(places iter.Seq[string]) string {
+	for place := range places {
+		return place
 	}
-	return places[0]
+	return ""
 }
 
 // cycleMember picks the same place every time from a runaway recursion, which
 // stops at any point of its cycle, or in a function that the cycle calls.
-func cycleMember(places []string) string {
-	sorted := slices.Sorted(slices.Values(places))
+func cycleMember(places iter.Seq[string]) string {
+	sorted := slices.Sorted(places)
 	for i := 1; i < len(sorted); i++ {
 		if sorted[i] == sorted[i-1] {
 			return sorted[i]

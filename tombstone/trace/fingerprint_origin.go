@@ -94,12 +94,13 @@ func testFile(frames []Frame) string {
 // or helpers is none: many tests share it, as they do the program.
 func IsTestFile(file string) bool {
 	name := baseName(file)
-	stem := strings.TrimSuffix(name, path.Ext(name))
+	ext := path.Ext(name)
+	stem := strings.TrimSuffix(name, ext)
 	switch {
-	case hasAnyPrefix(stem, "test_", "test-"), isOneOf(stem, "test", "tests", "spec"), path.Ext(name) == ".t",
+	case hasAnyPrefix(stem, "test_", "test-"), isOneOf(stem, "test", "tests", "spec"), ext == ".t",
 		hasAnySuffix(stem, "_test", "_tests", "-test", ".test", "_spec", "-spec", ".spec", "Test", "Tests", "Spec", "IT", "_SUITE"):
 		return true
-	case path.Ext(name) == ".py": // pytest and unittest go by the name alone
+	case ext == ".py": // pytest and unittest go by the name alone
 		return false
 	}
 	return inTestFolder(file) && !strs.ContainsAny(strings.ToLower(file), "support", "helper", "fixture", "util", "setup")
@@ -107,11 +108,16 @@ func IsTestFile(file string) bool {
 
 // inTestFolder looks at the nearest folders only, since a whole checkout may be below one named "test".
 func inTestFolder(file string) bool {
-	folders := strings.Split(path.Dir(slashed(file)), "/")
 	const nearest = 2
-	return slices.ContainsFunc(folders[max(len(folders)-nearest, 0):], func(folder string) bool {
-		return isOneOf(folder, "test", "tests", "spec", "__tests__")
-	})
+	dir := path.Dir(slashed(file))
+	for range nearest {
+		parent, folder := path.Split(dir)
+		if isOneOf(folder, "test", "tests", "spec", "__tests__") {
+			return true
+		}
+		dir = strings.TrimSuffix(parent, "/")
+	}
+	return false
 }
 
 // testIdentity drops a case's parameters, which pytest and JUnit put in brackets.

@@ -18,7 +18,9 @@ func hasAnyPrefix(s string, prefixes ...string) bool {
 }
 
 func hasAnySuffix(s string, suffixes ...string) bool {
-	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(s, suffix) })
+	return slices.ContainsFunc(suffixes, func(suffix string) bool {
+		return suffix == "" || s != "" && s[len(s)-1] == suffix[len(suffix)-1] && strings.HasSuffix(s, suffix)
+	})
 }
 
 // cutAnyPrefix removes the first of the prefixes that s has.
@@ -158,8 +160,8 @@ func splitPlace(place string) (file string, line int, ok bool) {
 
 // baseName returns the last element of a path from any system.
 func baseName(path string) string {
-	path = strings.TrimRight(path, `/\`)
-	return path[strings.LastIndexAny(path, `/\`)+1:]
+	path = strings.TrimRight(slashed(path), "/")
+	return path[strings.LastIndexByte(path, '/')+1:]
 }
 
 // isAbsolute reports whether a path from any system starts at a root or a home.
