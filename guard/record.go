@@ -29,6 +29,7 @@ func (s *supervisor) build(facts tombstone.Run, captures func() job.Captures) (r
 	err := failsafe.Do(func() { record = tombstone.Build(withOutput(facts, captures())) })
 	if err != nil {
 		s.Warn(fmt.Errorf("cannot record the output: %w", err))
+		facts.Redactor = nil // which has read the output
 		_ = failsafe.Do(func() { record = tombstone.Build(facts) })
 	}
 	return record

@@ -135,6 +135,9 @@ func (s *supervisor) runOnce(ctx context.Context, restart int, mayRestart bool) 
 	} else {
 		facts.Stacks = append(facts.Stacks, traced.Crashes...)
 	}
+	if seen.verdict().isCrash() { // A stopped run may be built from earlier output.
+		facts.Redactor = end.Redactor
+	}
 	ended.Tombstone, ended.restart = s.record(facts, seen, stopping, running, captures), mayRestart
 	ended.Redact = func(t *tombstone.Tombstone) { tombstone.Redact(t, withOutput(s.withSecrets(facts), captures())) }
 	return ended

@@ -48,6 +48,9 @@ type Run struct {
 	Redact       []*regexp.Regexp // more secrets, by shape
 	RedactEnv    []string         // more secrets, by their variables in Env
 	RedactValues []string         // more secrets, as they are
+	// Redactor, if set, returns [NewRedactor] of this run. It spares a caller who
+	// needs one too from having the project's .env files searched for twice.
+	Redactor func() *redact.Redactor
 
 	project string // the folder of Cwd's project, if the run was on this machine
 	fatal   bool   // set by the diagnosis: the output ends in a fatal report
@@ -81,7 +84,12 @@ func identify(run *Run) (*Tombstone, scrubber) {
 		run.Ended = time.Now()
 	}
 	run.project = project.Root(run.Cwd)
-	scrub := newScrubber(run)
+	var scrub scrubber
+	if run.Redactor != nil {
+		scrub = scrubber{run.Redactor()}
+	} else {
+		scrub = newScrubber(run)
+	}
 	t := describe(run, scrub)
 	t.ID = newID(run.Ended)
 	return t, scrub

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 )
 
 // Commit returns the commit that is checked out at or above dir, or "". It
@@ -77,7 +78,8 @@ func findLine(path string, wanted func(string) bool) string {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
-	file, err := os.Open(path)
+	// Without the flag, package os makes four more system calls, and each pass reads these files.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) //nolint:forbidigo // it only reads
 	if err != nil {
 		return ""
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/fatal-guard/fatal-guard/internal/base/project"
 	"github.com/fatal-guard/fatal-guard/internal/base/strs"
@@ -66,7 +67,8 @@ func envFilesBelow(folders []string) (files []string) {
 // listFolder returns the env files in dir, and the folders in it that may hold the project's code.
 func listFolder(dir string) (files, folders []string) {
 	files = []string{filepath.Join(dir, ".env")} // also in a folder that is too large to list
-	folder, err := os.Open(dir)
+	// Without the flag, package os makes four more system calls for each folder.
+	folder, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_NONBLOCK, 0) //nolint:forbidigo // it only reads
 	if err != nil {
 		return files, nil
 	}

@@ -24,6 +24,7 @@ type inputs struct {
 	settings settings
 	// details is the settings as a slot has them, and sum their one digest.
 	details, sum string
+	listedAs     string // among the project's commands, if it is
 }
 
 // readInputs returns nil if there is no key.
@@ -32,7 +33,9 @@ func (m *Memory) readInputs(k key) *inputs {
 		return nil
 	}
 	s := m.command.settings(k)
-	return &inputs{key: k, id: k.digest(m.command.Dir + "\x00" + strings.Join(m.command.Argv, "\x00")), settings: s, details: s.details(), sum: s.sum()}
+	in := &inputs{key: k, id: k.digest(m.command.Dir + "\x00" + strings.Join(m.command.Argv, "\x00")), settings: s, details: s.details(), sum: s.sum()}
+	in.listedAs = listedAs(m.readCommands(), in)
+	return in
 }
 
 // readAhead starts on the inputs of the run that is about to begin, as soon as it is sure to be noted.

@@ -1,7 +1,6 @@
 package runlog
 
 import (
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -18,7 +17,9 @@ import (
 // A fix can be a command, such as `npm install yaml`. So while a command of the
 // project is failing, the others that pass are listed, one a line:
 //
-//	STARTED ENDED COMMAND
+//	STARTED ENDED COMMAND<tab>ID
+//
+// The id, which earlier releases left out, is of the command line and its settings.
 
 const (
 	// listingPeriod is how long after a failure the project's passes are listed.
@@ -40,16 +41,48 @@ func (m *Memory) noteCommand(run Run, failing fs.FileInfo) {
 		return
 	}
 	// A failure makes the file, and the pass of the last failing command removes it.
-	file, err := userfs.OpenFile(m.commandsPath(), os.O_WRONLY|os.O_APPEND|syscall.O_NONBLOCK, 0)
+	info, err := os.Stat(m.commandsPath())
+	if err != nil {
+		return
+	}
+	flags := os.O_WRONLY | os.O_APPEND | syscall.O_NONBLOCK
+	if info.Size() > maxCommandsBytes {
+		flags |= os.O_TRUNC
+	}
+	file, err := userfs.OpenFile(m.commandsPath(), flags, 0)
 	if err != nil {
 		return
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.Size() > maxCommandsBytes {
-		_ = file.Truncate(0)
+	line := m.listedAs
+	if line == "" {
+		line = m.commandLine(run)
 	}
-	_, _ = fmt.Fprintf(file, "%d %d %s\n", run.Started.UnixNano(), run.Ended.UnixNano(), m.commandLine(run))
+	_, _ = file.WriteString(nanoseconds(run.Started) + " " + nanoseconds(run.Ended) + " " + line + m.listSuffix())
 }
+
+func (in *inputs) listSuffix() string { return "\t" + in.id + in.sum + "\n" }
+
+// listedAs returns the words with which the same command was last listed, or "".
+// Redacting them again would take a search of the project for its .env files.
+func listedAs(list string, in *inputs) string {
+	end := strings.LastIndex(list, in.listSuffix())
+	if end < 0 {
+		return ""
+	}
+	_, _, command := parseListed(list[strings.LastIndexByte(list[:end], '\n')+1 : end])
+	return command
+}
+
+func parseListed(line string) (started, ended time.Time, command string) {
+	line, _, _ = strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
+	if fields := strings.SplitN(line, " ", 3); len(fields) == 3 {
+		return moment(fields[0]), moment(fields[1]), fields[2]
+	}
+	return started, ended, ""
+}
+
+func (m *Memory) readCommands() string { return readSmall(m.commandsPath(), 2*maxCommandsBytes) }
 
 // startListingCommands has the project's passes listed from now on.
 func (m *Memory) startListingCommands() {
@@ -61,10 +94,9 @@ func (m *Memory) startListingCommands() {
 // commandsBetween returns the last commands that began and passed within a span, each once.
 func (m *Memory) commandsBetween(from, to time.Time) []string {
 	var commands []string
-	for line := range strings.Lines(readSmall(m.commandsPath(), 2*maxCommandsBytes)) {
-		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), " ", 3)
-		if len(fields) == 3 && moment(fields[0]).After(from) && moment(fields[1]).Before(to) {
-			commands = append(slices.DeleteFunc(commands, func(c string) bool { return c == fields[2] }), fields[2])
+	for line := range strings.Lines(m.readCommands()) {
+		if started, ended, command := parseListed(line); started.After(from) && ended.Before(to) {
+			commands = append(slices.DeleteFunc(commands, func(c string) bool { return c == command }), command)
 		}
 	}
 	return commands[max(len(commands)-maxListedCommands, 0):]

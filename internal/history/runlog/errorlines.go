@@ -1,6 +1,7 @@
 package runlog
 
 import (
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -9,26 +10,29 @@ import (
 )
 
 // errorClues are the ends of the words that mark an error, in any usual case.
-var errorClues = [...]string{"rror", "RROR", "ERR!", "fail", "Fail", "FAIL", "atal", "ATAL", "xception", "annot ", "ould not ", "nable to ", "not found", "No such ", "denied", "refused"}
+// No two begin with the same three bytes.
+var errorClues = [16]string{"rror", "RROR", "ERR!", "fail", "Fail", "FAIL", "atal", "ATAL", "xception", "annot ", "ould not ", "nable to ", "not found", "No such ", "denied", "refused"}
 
 // errorLines returns the last lines of a pass's output that look like errors.
 func errorLines(output []string) []string {
+	// Each pass pays for this, so the text is read once. A place is looked at only
+	// if some clue has each of its first three bytes, which a bit for each clue tells.
+	var first, second, third [256]uint16
+	for i, clue := range errorClues {
+		first[clue[0]] |= 1 << i
+		second[clue[1]] |= 1 << i
+		third[clue[2]] |= 1 << i
+	}
 	var lines []string
 	for _, text := range output {
-		starts := map[int]bool{}
-		for _, clue := range errorClues {
-			for from := 0; len(starts) < maxErrLines; {
-				at := strings.Index(text[from:], clue)
-				if at < 0 {
-					break
-				}
-				start := strings.LastIndexByte(text[:from+at], '\n') + 1
-				line, _, _ := strings.Cut(text[start:], "\n")
-				if !starts[start] {
-					starts[start], lines = true, append(lines, line)
-				}
-				from = start + len(line)
+		for at := 0; at < len(text)-2; at++ {
+			clues := first[text[at]] & second[text[at+1]] & third[text[at+2]]
+			if clues == 0 || !strings.HasPrefix(text[at:], errorClues[bits.TrailingZeros16(clues)]) {
+				continue
 			}
+			start := strings.LastIndexByte(text[:at], '\n') + 1
+			line, _, _ := strings.Cut(text[start:], "\n")
+			lines, at = append(lines, line), start+len(line)
 		}
 	}
 	return lines[max(len(lines)-maxErrLines, 0):]

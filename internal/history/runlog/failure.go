@@ -68,7 +68,7 @@ func (m *Memory) countPasses(ctx context.Context, tree worktree.Tree, r *record,
 	sameAsCounted := r.observe(ctx, tree, now)
 	for _, p := range m.passes.runs {
 		if p.Ended.After(counted) && p.settings == m.sum && m.hadTheFiles(p, now.Snapshot, sameAsCounted) {
-			r.Passes++
+			r.count(true)
 			previous = p.Ended
 		}
 	}
@@ -105,7 +105,7 @@ func (m *Memory) noteBugs(r *record, t *tombstone.Tombstone) {
 	if r.Failed == nil {
 		r.Failed = map[string]observation{}
 	}
-	r.Failures++
+	r.count(false)
 	previous := r.Crash
 	r.Failed[t.ID], r.Crash = r.Last, t.ID
 	for i, bug := range t.Bugs() {
@@ -128,6 +128,7 @@ func (m *Memory) noteBugs(r *record, t *tombstone.Tombstone) {
 
 func (m *Memory) setFlaky(r *record, fingerprint string, status Status) {
 	status.State, status.Since, status.Failed, status.Runs = Flaky, r.Last.Ended, r.Shown[fingerprint], r.Passes+r.Failures
+	status.TurnedOnce = r.Turns == 1
 	m.setStatus(fingerprint, status)
 }
 

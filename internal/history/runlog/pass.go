@@ -65,7 +65,7 @@ func (m *Memory) recover(run Run) *Recovery {
 			r.resetCounts()
 		}
 	}
-	r.Passes++
+	r.count(true)
 
 	recovery := &Recovery{Crash: r.Crash}
 	fixes := map[string]*Fix{} // by the crash that each follows
@@ -106,7 +106,7 @@ func (m *Memory) fixSince(ctx context.Context, tree worktree.Tree, failure, pass
 	c := compare(ctx, tree, failure, pass)
 	fix := &Fix{
 		Timestamp: run.Ended.UTC().Truncate(time.Millisecond), Command: m.commandLine(run),
-		Env: run.redacted(c.env), Program: c.program, Commands: m.commandsBetween(failure.Ended, run.Started),
+		Env: run.redacted(c.env), Program: c.program, Commands: run.redacted(m.commandsBetween(failure.Ended, run.Started)),
 	}
 	fix.Files, fix.MoreFiles = run.listed(c.files)
 	if c.isNothing() && len(fix.Commands) == 0 {

@@ -73,8 +73,11 @@ func readPasses(path, id string) passes {
 	return p
 }
 
-func moment(nanoseconds string) time.Time {
-	n, _ := strconv.ParseInt(nanoseconds, 10, 64)
+func nanoseconds(t time.Time) string { return strconv.FormatInt(t.UnixNano(), 10) }
+
+// moment reads what nanoseconds wrote.
+func moment(text string) time.Time {
+	n, _ := strconv.ParseInt(text, 10, 64)
 	return time.Unix(0, n)
 }
 
@@ -110,8 +113,7 @@ func (s settings) details() string {
 
 // addPass writes the command's slot with one more pass.
 func (m *Memory) addPass(run Run, output []string) {
-	added := "run " + strconv.FormatInt(run.Started.UnixNano(), 10) + " " + strconv.FormatInt(run.Ended.UnixNano(), 10) + " " +
-		project.Commit(m.root) + " " + m.sum + " " + strconv.FormatBool(m.settings.inCI()) + "\n"
+	added := "run " + nanoseconds(run.Started) + " " + nanoseconds(run.Ended) + " " + project.Commit(m.root) + " " + m.sum + " " + strconv.FormatBool(m.settings.inCI()) + "\n"
 	var printed strings.Builder
 	for _, line := range errorLines(output) {
 		printed.WriteString("line " + m.lineDigest(line) + "\n")

@@ -36,6 +36,9 @@ type record struct {
 	Passes   int            `json:"passes"`
 	Failures int            `json:"failures"`
 	Shown    map[string]int `json:"shown"`
+	// Turns is how many of those runs ended otherwise than the one before.
+	Turns      int  `json:"turns,omitempty"`
+	LastPassed bool `json:"last_passed,omitempty"`
 
 	// Open has the bugs since the last pass, and Failed their last failures, by the crash's id.
 	Open   map[string]openBug     `json:"open,omitempty"`
@@ -92,7 +95,20 @@ func (r *record) observe(ctx context.Context, tree worktree.Tree, now observatio
 	return unchanged
 }
 
-func (r *record) resetCounts() { r.Passes, r.Failures, r.Shown = 0, 0, map[string]int{} }
+func (r *record) resetCounts() { r.Passes, r.Failures, r.Turns, r.Shown = 0, 0, 0, map[string]int{} }
+
+// count adds a run to those since the last change.
+func (r *record) count(passed bool) {
+	if r.Passes+r.Failures > 0 && passed != r.LastPassed {
+		r.Turns++
+	}
+	r.LastPassed = passed
+	if passed {
+		r.Passes++
+	} else {
+		r.Failures++
+	}
+}
 
 // change is what differs between two runs.
 type change struct {

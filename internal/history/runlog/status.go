@@ -25,9 +25,12 @@ type Status struct {
 	State State     `json:"state"`
 	Since time.Time `json:"since"` // the end of the run that last bore on it
 	// Failed and Runs are the evidence that it is flaky.
-	Failed  int  `json:"failed,omitempty"`
-	Runs    int  `json:"runs,omitempty"`
-	LastFix *Fix `json:"last_fix,omitempty"`
+	Failed int `json:"failed,omitempty"`
+	Runs   int `json:"runs,omitempty"`
+	// TurnedOnce says that the failures all came before the passes, or all after them. One
+	// change that the wrapper cannot see, such as to a service, would look just the same.
+	TurnedOnce bool `json:"turned_once,omitempty"`
+	LastFix    *Fix `json:"last_fix,omitempty"`
 }
 
 // Fix is what changed between a bug's last failure and the pass that followed.
