@@ -15,6 +15,9 @@ import (
 // Resolution is what finishes a draft.
 type Resolution struct {
 	Solution, Cause string // in a person's words; Cause may be empty
+	// EarlierSolution and EarlierCause are words that those replace, as [AsWritten] gave
+	// them. They stay if anyone has edited them in the draft.
+	EarlierSolution, EarlierCause string
 	// Passed is a crash of the bug whose command has since been seen to pass, or nil.
 	Passed *tombstone.Tombstone
 	// Diff, Summary and Commands are the change after which it did.
@@ -33,10 +36,16 @@ const maxLessonDiff = 16 << 10
 // draft changed. What a person has written in it stays.
 func (d *Draft) Finish(t *tombstone.Tombstone, r Resolution) (changed bool) {
 	before, c := d.text, newCrash(t)
-	d.write(&d.RootCause, "Root Cause", todoRootCause, withinSection(c.scrub.Prose(r.Cause)))
-	d.write(&d.Solution, "Solution", todoSolution, withinSection(c.scrub.Prose(r.Solution)))
+	cause, solution := c.asWritten(r.Cause), c.asWritten(r.Solution)
+	d.rewrite(&d.RootCause, r.EarlierCause, cause)
+	d.write(&d.RootCause, "Root Cause", todoRootCause, cause)
+	d.rewrite(&d.Solution, r.EarlierSolution, solution)
+	d.write(&d.Solution, "Solution", todoSolution, solution)
 	if change := c.change(r); change != "" {
 		d.setMarked(&d.Solution, "Solution", changeKey, change)
+	}
+	if r.Passed != nil { // An earlier call may have come before the pass.
+		d.rewrite(&d.Verification, c.verification(false), newCrash(r.Passed).verification(true))
 	}
 	if d.Verification.Placeholder {
 		d.write(&d.Verification, "Verification", todoVerification, newCrash(cmp.Or(r.Passed, t)).verification(r.Passed != nil))
@@ -47,6 +56,11 @@ func (d *Draft) Finish(t *tombstone.Tombstone, r Resolution) (changed bool) {
 	}
 	return d.text != before
 }
+
+// AsWritten returns a person's words as [Draft.Finish] writes them for the crash t, without secrets.
+func AsWritten(t *tombstone.Tombstone, words string) string { return newCrash(t).asWritten(words) }
+
+func (c *crash) asWritten(words string) string { return withinSection(c.scrub.Prose(words)) }
 
 // withinSection keeps a person's Markdown from ending its section or running into the
 // next: main headings become subheadings, and an open code block or comment is closed.
@@ -76,6 +90,25 @@ func withinSection(text string) string {
 		return text + " -->"
 	}
 	return text
+}
+
+// rewrite puts text in the place of earlier, if the section has that as whole lines.
+func (d *Draft) rewrite(s *Section, earlier, text string) {
+	earlier, text = strings.TrimSpace(earlier), strings.TrimSpace(text)
+	if earlier == "" || text == "" {
+		return
+	}
+	start := 0
+	for line := range bodyLines(d.text[:s.end], min(d.front.Body, s.end)) {
+		if _, isHeading := line.heading(); isHeading {
+			start = line.start
+		}
+	}
+	ending := textfile.LineEnding(d.text)
+	asLines := func(text string) string { return strings.ReplaceAll("\n"+text+"\n", "\n", ending) }
+	if at := strings.Index(d.text[start:s.end], asLines(earlier)); at >= 0 {
+		d.load(d.text[:start+at] + asLines(text) + d.text[start+at+len(asLines(earlier)):])
+	}
 }
 
 // write adds text to a section, in place of its placeholder, unless it is there already.

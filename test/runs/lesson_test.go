@@ -49,6 +49,28 @@ func TestFixKeepsWhatWasWrittenAndNeedsNoDiff(t *testing.T) {
 	l.wantIn(l.try("fatal-guard fix"), "fix needs -m")
 }
 
+func TestASecondFixReplacesOnlyItsOwnWords(t *testing.T) {
+	l := newLab(t)
+	edit := func(script string) {
+		l.sh(`for f in lessons/drafts/*.md; do awk '` + script + `' $f >~/edited; cp ~/edited $f; done`)
+	}
+	l.write("lib/cart.py", broken)
+	l.try(run)
+	l.sh("fatal-guard fix -m 'Run the migration.\n\nThen restart.' --cause 'The column is new.'")
+	edit(`{ print } /^Then restart/ { print "\nMine stays." }`)
+	l.breakAndMend()
+	l.sh("fatal-guard fix -m 'Run the'")
+	l.wantIn(l.lesson(), "\nRun the\n\nMine stays.\n", "The column is new.", "+return order.get(", "ended with exit code 0", "!migration", "!Then restart", "!should end")
+
+	edit(`{ printf "%s\r\n", $0 }`)
+	l.sh("fatal-guard fix -m 'Use a default.' --cause 'Old orders have none.'")
+	l.wantIn(l.lesson(), "\nUse a default.\r\n", "Old orders have none.", "!Run the", "!The column is new.")
+
+	edit(`{ sub(/Use a default\./, "Use a default. Zero will do."); print }`)
+	l.sh("fatal-guard fix -m 'Validate the order.'")
+	l.wantIn(l.lesson(), "Use a default. Zero will do.", "Validate the order.", "Mine stays.")
+}
+
 func TestALessonsDiffLosesRandomValues(t *testing.T) {
 	l := newLab(t)
 	l.write("lib/cart.py", broken)

@@ -200,7 +200,7 @@ func (p Project) recordFix(in fixInput) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, err := finish.Lesson(p.Store, t, finish.Words{Solution: in.Solution, Cause: in.Cause}, p.DraftsDir)
+	result, err := finish.Lesson(p.Store, t, finish.Words{Solution: in.Solution, Cause: in.Cause, Added: true}, p.DraftsDir)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@
 package finish
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/fatal-guard/fatal-guard/draft"
@@ -13,13 +14,18 @@ import (
 )
 
 // Words are what only a person can say of a bug.
-type Words struct{ Solution, Cause string }
+type Words struct {
+	Solution, Cause string
+	// Added words go below those that were given before. Others replace them.
+	Added bool
+}
 
 // Lesson writes the lesson for the main bug of t, a crash in the store s. It goes to
 // draftsDir or, if that is empty, to the nearest queue.
 func Lesson(s *store.Store, t *tombstone.Tombstone, words Words, draftsDir string) (queue.Result, error) {
 	r := draft.Resolution{Solution: words.Solution, Cause: words.Cause}
-	status := runlog.In(s.Dir()).StatusOf(t.Cwd, t.Fingerprint)
+	log := runlog.In(s.Dir())
+	status := log.StatusOf(t.Cwd, t.Fingerprint)
 	if fix := status.LastFix; status.State == runlog.Fixed && fix != nil {
 		r.Diff, r.Commands = fix.Diff, fix.Commands
 		// The bug's latest crash may be of another command than the one that passed.
@@ -28,5 +34,14 @@ func Lesson(s *store.Store, t *tombstone.Tombstone, words Words, draftsDir strin
 		}
 		r.Summary = strings.TrimPrefix(report.After(fix), " after ")
 	}
-	return queue.Open(queue.Locate(draftsDir)).Finish(t, r)
+	if words.Added {
+		return queue.Open(queue.Locate(draftsDir)).Finish(t, r)
+	}
+	earlier := log.Wording(t.Cwd, t.Fingerprint)
+	r.EarlierSolution, r.EarlierCause = earlier.Solution, earlier.Cause
+	result, err := queue.Open(queue.Locate(draftsDir)).Finish(t, r)
+	if err == nil {
+		log.SetWording(t.Cwd, t.Fingerprint, runlog.Wording{Solution: draft.AsWritten(t, words.Solution), Cause: cmp.Or(draft.AsWritten(t, words.Cause), earlier.Cause)})
+	}
+	return result, err
 }

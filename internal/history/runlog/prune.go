@@ -92,6 +92,7 @@ func (l *Log) Forget(fingerprint string) {
 	for _, p := range projects {
 		dir := filepath.Join(l.dir, "projects", p.Name())
 		os.Remove(statusPath(dir, fingerprint))
+		os.Remove(wordingPath(dir, fingerprint))
 		records, _ := os.ReadDir(filepath.Join(dir, failingDir))
 		for _, file := range records {
 			m := &Memory{project: dir, inputs: &inputs{id: strings.TrimSuffix(file.Name(), ".json")}}
