@@ -4,6 +4,7 @@ package runs
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/fatal-guard/fatal-guard/internal/base/filelock"
@@ -18,7 +19,7 @@ func TestFlaky(t *testing.T) {
 		l := newLab(t)
 		l.write("flaky.sh", everyOther)
 		out := l.onTerminal("for i in 1 2 3 4 5 6 7 8 9 10; do fatal-guard -- sh flaky.sh; done")
-		l.wantIn(out, "flaky: failed 1 of 2 runs with nothing changed", "flaky: failed 5 of 10 runs with nothing changed", "!went away", "!regressed")
+		l.wantIn(out, "maybe flaky: failed 1 of 2 runs with nothing changed", "  flaky: failed 5 of 10 runs with nothing changed\n", "!went away", "!regressed")
 		l.write("README.md", "An edit, after which one pass proves nothing.")
 		l.wantIn(l.onTerminal("fatal-guard -- sh flaky.sh"), "!went away")
 		l.wantState("", runlog.Flaky)
@@ -52,6 +53,25 @@ func TestFlaky(t *testing.T) {
 	})
 }
 
+func TestOneTurnIsNotSurelyFlaky(t *testing.T) {
+	const doubt = " with nothing changed in its files or variables; the cause may lie outside them"
+	// Each letter is a run: the service is up or down.
+	for runs, want := range map[string]string{
+		"uuudd": "maybe flaky: failed 2 of 5 runs" + doubt,
+		"dduu":  "maybe flaky: failed 2 of 3 runs" + doubt,
+		"udu":   "  flaky: failed 1 of 3 runs with nothing changed\n",
+		"duud":  "  flaky: failed 2 of 4 runs with nothing changed\n",
+	} {
+		t.Run(runs, func(t *testing.T) {
+			l := newLab(t)
+			for _, service := range runs {
+				l.try("echo " + string(service) + " >~/service; " + needs("grep -q u ~/service"))
+			}
+			l.wantIn(l.sh("COLUMNS=200 fatal-guard show"), want)
+		})
+	}
+}
+
 func TestAPassFixesOnlyWhatItsCommandShowed(t *testing.T) {
 	l := newLab(t)
 	l.write("lib/cart.py", broken)
@@ -76,6 +96,17 @@ func TestACommandInBetweenIsPartOfTheFix(t *testing.T) {
 	l.sh("fatal-guard -- mkdir -p build/yaml")
 	l.wantIn(l.onTerminal(needsModule), "went away after mkdir -p build/yaml.")
 	l.wantState("", runlog.Fixed)
+}
+
+func TestARepeatedCommandIsListedAgainWithoutItsSecret(t *testing.T) {
+	l := newLab(t)
+	l.write(".env", "API_TOKEN=Xk29fLq0Zp7w\n")
+	const login = "fatal-guard -- true Xk29fLq0Zp7w"
+	l.try("BREAK=Boom:x " + run + "; " + login + "; BREAK=Boom:x " + run + "; " + login + "; " + run)
+	if commands := l.show("").LastFix.Commands; len(commands) != 1 || !strings.HasPrefix(commands[0], "true '[REDACTED:") || !strings.HasSuffix(commands[0], "]'") {
+		t.Errorf("got %q", commands)
+	}
+	l.wantIn(l.stored(), "!Xk29fLq0Zp7w")
 }
 
 func TestALargeChangeIsSummarised(t *testing.T) {

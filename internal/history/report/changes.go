@@ -122,6 +122,9 @@ func (c Crash) state() string {
 		if status.Since.Before(c.Timestamp.Truncate(time.Millisecond)) {
 			text = age(status.Since, c.Now) + " ago it " + text
 		}
+		if status.TurnedOnce {
+			return "maybe flaky: " + text + " in its files or variables; the cause may lie outside them"
+		}
 		return "flaky: " + text
 	case runlog.Regressed:
 		if status.LastFix == nil {
