@@ -2,6 +2,7 @@ package runlog
 
 import (
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,8 +15,8 @@ import (
 )
 
 // Whoever ran the command waits for the wrapper's exit. So what can be known earlier is
-// found on another goroutine: a run's inputs while it runs, and a failed run's files
-// while its output is diagnosed. Neither writes anything.
+// found on another goroutine: a run's inputs and edited files while it runs, and a failed
+// run's files while its output is diagnosed. None of that writes anything.
 
 // inputs is what identifies a run, and does not depend on how it goes.
 type inputs struct {
@@ -40,18 +41,37 @@ func (m *Memory) readInputs(k key) *inputs {
 
 // readAhead starts on the inputs of the run that is about to begin, as soon as it is sure to be noted.
 func (m *Memory) readAhead() {
+	began := time.Now()
 	read := sync.OnceValue(func() *inputs { return m.readInputs(m.log.readKey()) })
-	start := func() { _ = failsafe.Do(func() { read() }) } // the panic comes again when the result is wanted
 	m.earlyInputs = read
 	if _, err := os.Stat(filepath.Join(m.project, failingDir)); err == nil {
-		go start()
-	} else {
-		time.AfterFunc(brief, start)
+		go safely(func() { read() })()
+	}
+	time.AfterFunc(brief, safely(func() {
+		read()
+		m.glanceSoon(began)
+	}))
+}
+
+// glanceSoon notes the edited files of a run that lasts long enough. A pass does not wait for that.
+func (m *Memory) glanceSoon(began time.Time) {
+	unkeyed := func(text string) string { return text } // A store's first run has no key until it ends.
+	tree := worktree.Tree{Root: m.root, Digest: unkeyed, Ours: func(string, fs.FileInfo) bool { return false }}
+	if delay, ok := tree.GlanceDelay(); ok {
+		time.AfterFunc(delay, safely(func() {
+			if !m.ended.Load() {
+				m.glanced.Store(new(tree.Glance(began)))
+			}
+		}))
 	}
 }
 
+// safely returns work for a goroutine of its own, where a panic would end the wrapper.
+func safely(work func()) func() { return func() { _ = failsafe.Do(work) } }
+
 // identify finds the inputs of the run that has ended, and reports whether there is a key.
 func (m *Memory) identify() bool {
+	m.ended.Store(true)
 	if m.earlyInputs != nil {
 		m.inputs, m.earlyInputs = m.earlyInputs(), nil
 	}
@@ -75,15 +95,13 @@ func (m *Memory) BeginSnapshot(started time.Time) {
 	}
 	tree, taken := m.tree(), make(chan *worktree.Snapshot, 1)
 	m.earlySnapshot = pendingSnapshot{started, taken}
-	go func() {
+	go safely(func() {
 		defer close(taken)
 		ctx, cancel := context.WithTimeout(context.Background(), treeTimeout)
 		defer cancel()
-		_ = failsafe.Do(func() {
-			snapshot, _ := tree.Take(ctx, started)
-			taken <- snapshot
-		})
-	}()
+		snapshot, _ := tree.Take(ctx, started)
+		taken <- snapshot
+	})()
 }
 
 // observation returns a run that has just ended, with its files if those can be known before ctx ends.

@@ -150,6 +150,7 @@ func (m *Memory) sincePass(ctx context.Context, tree worktree.Tree, r *record, r
 	c := compare(ctx, tree, before, now)
 	if before.Snapshot == nil && now.Snapshot != nil {
 		c.files, _ = tree.Since(ctx, last.Moment, hint, now.Snapshot)
+		c.files = tree.Correct(c.files, m.passes.lastFiles(), now.Snapshot)
 	}
 	if now.Snapshot != nil {
 		likeliestFirst(ctx, tree, last.Commit, c.files, now.Snapshot, t)

@@ -23,6 +23,7 @@ import (
 //	program DIGEST
 //	env NAME DIGEST
 //	line DIGEST
+//	file DIGEST "PATH"                           if the run lasted long enough for a glance
 //
 // The checksum tells a slot that two wrappers wrote at once, which is taken for empty.
 
@@ -102,6 +103,18 @@ func (p passes) lastSettings() settings {
 	return s
 }
 
+// lastFiles returns those that the last pass was seen to have.
+func (p passes) lastFiles() worktree.Digests {
+	files := worktree.Digests{}
+	for line := range strings.SplitSeq(p.details, "\n") {
+		if fields := strings.SplitN(line, " ", 3); len(fields) == 3 && fields[0] == "file" {
+			path, _ := strconv.Unquote(fields[2])
+			files[path] = fields[1]
+		}
+	}
+	return files
+}
+
 // details returns the lines from which lastSettings reads s.
 func (s settings) details() string {
 	lines := append(make([]string, 0, 1+len(s.Env)), "program "+s.Program+"\n")
@@ -114,9 +127,19 @@ func (s settings) details() string {
 // addPass writes the command's slot with one more pass.
 func (m *Memory) addPass(run Run, output []string) {
 	added := "run " + nanoseconds(run.Started) + " " + nanoseconds(run.Ended) + " " + project.Commit(m.root) + " " + m.sum + " " + strconv.FormatBool(m.settings.inCI()) + "\n"
-	var printed strings.Builder
+	var seen strings.Builder
 	for _, line := range errorLines(output) {
-		printed.WriteString("line " + m.lineDigest(line) + "\n")
+		seen.WriteString("line " + m.lineDigest(line) + "\n")
+	}
+	if files := m.glanced.Load(); files != nil {
+		for path, digest := range *files {
+			if digest != "" { // which stands for a deleted file
+				digest = m.key.digest(digest)
+			}
+			if seen.Len() < maxSlot/4 {
+				seen.WriteString("file " + digest + " " + strconv.Quote(path) + "\n")
+			}
+		}
 	}
 	file, err := userfs.OpenFile(m.slotPath(), os.O_RDWR|os.O_CREATE|syscall.O_NONBLOCK, 0o600)
 	if err != nil {
@@ -128,6 +151,6 @@ func (m *Memory) addPass(run Run, output []string) {
 	for range strings.Count(earlier, "\n") + 1 - maxPasses {
 		_, earlier, _ = strings.Cut(earlier, "\n")
 	}
-	body := earlier + added + m.details + printed.String()
+	body := earlier + added + m.details + seen.String()
 	_, _ = file.WriteAt([]byte(slotHeader+m.id+" "+digest.FNV(body)+" "+strconv.Itoa(len(body))+"\n"+body), 0)
 }

@@ -6,7 +6,7 @@
 //	passes/<slot>                    a command's latest passes
 //	projects/<project>/failing/      the record of each command that failed last
 //	projects/<project>/passing/      the same for those that have passed since
-//	projects/<project>/bugs/         the state and last fix of each bug that is not just open
+//	projects/<project>/bugs/         the state and last fix of each bug that is not just open, and the words given to `fix`
 //	projects/<project>/copies/       uncommitted files as they were at a failure
 //	projects/<project>/commands      what passed while something else was failing
 //	projects/<project>/latest        the id of its latest crash
@@ -24,6 +24,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -103,6 +104,8 @@ type Memory struct {
 	*inputs // of the run that has ended; nil until identify has found them
 	passes  passes
 
+	ended         atomic.Bool                      // the first run has
+	glanced       atomic.Pointer[worktree.Digests] // during that run, and still to be keyed
 	earlyInputs   func() *inputs
 	earlySnapshot pendingSnapshot
 }

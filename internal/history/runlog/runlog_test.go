@@ -102,3 +102,12 @@ func TestWrappersThatStartTogetherShareOneKey(t *testing.T) {
 		t.Errorf("got %q", distinct)
 	}
 }
+
+func TestEachClueMarksAnErrorLine(t *testing.T) {
+	for _, clue := range errorClues {
+		want := []string{"a" + clue + " " + clue, clue}
+		if got := errorLines([]string{"fine\n" + want[0] + "\n" + clue[:3] + "\n" + want[1]}); !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

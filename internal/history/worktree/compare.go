@@ -115,7 +115,10 @@ func (s *Snapshot) Written(path string) (time.Time, bool) {
 	if file, ok := s.Changed[path]; ok {
 		return file.Written, true
 	}
-	return s.cleanSince(path)
+	if e := s.cleanEntry(path); e != nil {
+		return time.Unix(0, e.written), true
+	}
+	return time.Time{}, false
 }
 
 // FoldersChangedByRun returns the folders, from the root, that gained or lost a file during

@@ -129,7 +129,7 @@ func (t Tree) Diff(ctx context.Context, before, after *Snapshot, paths []string,
 
 // textNow returns a file's text in a snapshot that was just taken, which is empty if it is gone.
 func (t Tree) textNow(s *Snapshot, path string) ([]byte, bool) {
-	if _, clean := s.cleanSince(path); clean || s.Changed[path].Digest != "" {
+	if s.cleanEntry(path) != nil || s.Changed[path].Digest != "" {
 		return t.readText(path)
 	}
 	// If it is there all the same, git now ignores it.

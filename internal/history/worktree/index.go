@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unsafe"
 
 	"github.com/fatal-guard/fatal-guard/internal/base/git"
 	"github.com/fatal-guard/fatal-guard/internal/base/project"
@@ -19,6 +20,8 @@ import (
 
 // maxIndexBytes is about 60,000 files. Looking at more would hold up the exit.
 const maxIndexBytes = 6 << 20
+
+const indexModeSubmodule = 0o160000
 
 // entry is a file that git tracks, or would offer to.
 type entry struct {
@@ -38,10 +41,16 @@ type entry struct {
 
 // blob returns the file as the index has it.
 func (e *entry) blob() blob {
-	if e.untracked {
+	if e.mode == 0 {
 		return blob{}
 	}
 	return blob{strconv.FormatUint(uint64(e.mode), 8), hex.EncodeToString([]byte(e.rawID))}
+}
+
+func (e *entry) setBlob(b blob) {
+	mode, _ := strconv.ParseUint(b.mode, 8, 32)
+	id, _ := hex.DecodeString(b.id)
+	e.mode, e.rawID = uint32(mode), string(id)
 }
 
 // index is the files that git tracks, sorted by path.
@@ -83,6 +92,7 @@ func (t Tree) readIndex(ctx context.Context, path string, info fs.FileInfo, comm
 
 // parseIndex reads versions 2 to 4 of the format that gitformat-index(5) describes, with
 // object ids of idSize bytes. It declines any other, such as a split or a sparse index.
+// The entries refer to data, which must not change afterwards.
 func parseIndex(data []byte, idSize int) (entries []entry, ok bool) {
 	const (
 		headerSize = 12
@@ -100,7 +110,7 @@ func parseIndex(data []byte, idSize int) (entries []entry, ok bool) {
 	if version < 2 || version > 4 || count < 0 || count > len(data)/idAt {
 		return nil, false
 	}
-	text := string(data) // which all paths and ids share
+	text := unsafe.String(unsafe.SliceData(data), len(data)) // which all paths and ids share
 	entries = make([]entry, 0, count)
 	at, previous := 0, ""
 	for range count {
@@ -180,9 +190,8 @@ func (t Tree) listIndex(ctx context.Context) ([]entry, error) {
 		if len(fields) != 4 {
 			return nil, fmt.Errorf("git ls-files printed %q", record)
 		}
-		mode, _ := strconv.ParseUint(fields[1], 8, 32)
-		id, _ := hex.DecodeString(fields[2])
-		e := entry{path: path, rawID: string(id), mode: uint32(mode), sparse: fields[0] == "S"}
+		e := entry{path: path, sparse: fields[0] == "S"}
+		e.setBlob(blob{fields[1], fields[2]})
 		for strings.HasPrefix(text, "  ") {
 			var line string
 			line, text, _ = strings.Cut(text, "\n")

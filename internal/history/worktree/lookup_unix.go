@@ -2,7 +2,13 @@
 
 package worktree
 
-import "golang.org/x/sys/unix"
+import (
+	"io/fs"
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
 
 // openLookup returns what gives the stamp of a file by its path from root. That is most of
 // a snapshot's time, so unlike [os.Lstat] it neither walks to the root nor allocates a result.
@@ -14,4 +20,10 @@ func openLookup(root string) (lookup func(path string) (stamp, bool), done func(
 		return stamp{modified: s.Mtim.Nano(), changed: s.Ctim.Nano(), size: s.Size, isDir: s.Mode&unix.S_IFMT == unix.S_IFDIR}, err == nil
 	}
 	return lookup, func() { unix.Close(dir) }, err
+}
+
+// mayReadUnasked reports whether the files that an index names may be read without git's
+// consent to the repository, and while a command runs. Git refuses one that is another user's.
+func mayReadUnasked(index fs.FileInfo) bool {
+	return int(index.Sys().(*syscall.Stat_t).Uid) == os.Geteuid()
 }

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -16,3 +17,6 @@ func openLookup(root string) (lookup func(path string) (stamp, bool), done func(
 	}
 	return lookup, func() {}, nil
 }
+
+// mayReadUnasked is false, since a command here cannot replace or remove a file that we have open.
+func mayReadUnasked(fs.FileInfo) bool { return false }

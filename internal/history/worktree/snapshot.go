@@ -82,7 +82,7 @@ func (t Tree) Take(ctx context.Context, started time.Time) (*Snapshot, error) {
 	indexed, err := t.readIndex(ctx, indexPath, indexInfo, s.Commit)
 	if err == nil {
 		s.tracked = indexed.entries
-		err = scan.markClean(ctx, indexed)
+		err = scan.markClean(ctx, indexed, parallel.Compute)
 	}
 	// No file is read before git has accepted the repository, which it does not if it is another user's.
 	others.Wait()
@@ -126,7 +126,7 @@ type stamp struct {
 }
 
 // markClean marks the files that are as the index has them by their stamps alone, and notes their folders.
-func (sc *scanner) markClean(ctx context.Context, indexed index) error {
+func (sc *scanner) markClean(ctx context.Context, indexed index, spread func(n int, work func(i int))) error {
 	lookup, done, err := openLookup(sc.Root)
 	if err != nil {
 		return err
@@ -134,7 +134,7 @@ func (sc *scanner) markClean(ctx context.Context, indexed index) error {
 	defer done()
 	const batch = 256
 	entries, indexTime := indexed.entries, indexed.written.UnixNano()
-	parallel.Compute((len(entries)+batch-1)/batch, func(n int) {
+	spread((len(entries)+batch-1)/batch, func(n int) {
 		for i := n * batch; i < min((n+1)*batch, len(entries)) && ctx.Err() == nil; i++ {
 			e := &entries[i]
 			now, found := lookup(e.path)
@@ -194,6 +194,7 @@ func (sc *scanner) add(ctx context.Context, e *entry, committed blob) error {
 		now, written = sc.read(e, full, info), ChangeTime(info)
 	}
 	if now == committed {
+		e.setBlob(now)                                                                    // The index may have something else.
 		e.clean, e.written = true, max(written.Unix(), 0)*1e9+int64(written.Nanosecond()) // an empty submodule has no time
 		return nil
 	}
@@ -322,11 +323,11 @@ func (s *Snapshot) cleanTimes() iter.Seq[time.Time] {
 	}
 }
 
-// cleanSince returns when a file was last written, if it is as the commit has it.
-func (s *Snapshot) cleanSince(path string) (written time.Time, clean bool) {
+// cleanEntry returns a file's entry if it is as the commit has it, or else nil.
+func (s *Snapshot) cleanEntry(path string) *entry {
 	at, found := slices.BinarySearchFunc(s.tracked, path, func(e entry, path string) int { return strings.Compare(e.path, path) })
 	if !found || !s.tracked[at].clean {
-		return time.Time{}, false
+		return nil
 	}
-	return time.Unix(0, s.tracked[at].written), true
+	return &s.tracked[at]
 }
