@@ -120,12 +120,17 @@ func (s *supervisor) endTree(running *job.Job) syscall.Signal {
 // the tree, and returns those that still live.
 func awaitGone(running *job.Job, refused []int, timeout time.Duration) []int {
 	deadline := time.Now().Add(timeout)
+	exited := running.Exited()
 	for pause := time.Millisecond; ; pause = min(2*pause, maxTreeInterval) {
 		survivors := running.Survivors()
 		mayYetEnd := slices.ContainsFunc(survivors, func(pid int) bool { return !slices.Contains(refused, pid) })
 		if !mayYetEnd || !time.Now().Before(deadline) {
 			return survivors
 		}
-		time.Sleep(min(pause, time.Until(deadline)))
+		select {
+		case <-exited: // Most often the command is the last to go.
+			exited = nil
+		case <-time.After(min(pause, time.Until(deadline))):
+		}
 	}
 }

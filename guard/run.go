@@ -58,7 +58,11 @@ func (s *supervisor) runOnce(ctx context.Context, restart int, mayRestart bool) 
 	facts := tombstone.Run{
 		Argv: s.Argv, Env: s.Env, Started: time.Now(), Restart: restart, PrintedByLastPass: s.PrintedByLastPass,
 	}
-	running, err := job.Start(s.jobConfig(runID))
+	var reader stacks.Reader
+	defer reader.Close()
+	config := s.jobConfig(runID)
+	config.IsHelper = reader.IsHelper
+	running, err := job.Start(config)
 	if err != nil {
 		return s.notStarted(facts, runID, err)
 	}
@@ -66,18 +70,20 @@ func (s *supervisor) runOnce(ctx context.Context, restart int, mayRestart bool) 
 	checkpoints := s.startCheckpoints(runID, facts, running, watcher)
 	live := s.startLive(facts, running)
 
+	cancelPreparation := s.prepareForTimeout(ctx, running, &reader)
 	seen := evidence{interruption: s.await(ctx, running)}
+	cancelPreparation()
 	if seen.verdict() == overLimit {
-		deadline := time.Now().Add(stacks.HangTimeout)
-		running.Tracer.Stop() // A thread that is traced cannot be paused.
-		facts.Stacks = stacks.OfHang(watcher.RecordHang(), deadline)
-		s.trim()
+		facts.Stacks = hangStacks(running, watcher, &reader)
 	}
 	var sent syscall.Signal // by us, to end the command
 	if seen.interruption != (interruption{}) {
 		sent = s.endTree(running)
 	}
 	facts.Ended = time.Now()
+	if seen.verdict() == overLimit {
+		s.trim()
+	}
 	traced := running.Tracer.Stop()
 	live.stop()
 	checkpoints.stop()

@@ -60,15 +60,16 @@ func hangs(*bench) {
 	row("Peak RSS, with a Python hang's stacks", size(peakAtHang("python3", "hung.py")), "", "", "10 MB")
 }
 
-// untilTerm is the time from the timeout to the end of the tree, as the tombstone
-// has it to a millisecond. That covers the search of the tree, the stacks and the kill.
+// untilTerm is the time by which a run outlasts its timeout. That covers the start of
+// the command, the search of the tree, the stacks and the kill, but not what the wrapper
+// prepares before the timeout. The tombstone rounds it down, by half a millisecond on average.
 func untilTerm(hung []string) trial {
 	run := piped(3, append([]string{"fatal-guard", "--timeout", hangTimeout.String(), "--tombstone-out", "hang.json", "--"}, hung...)...)
 	return func() time.Duration {
 		run()
 		const query = `select(.frames | any(.function == "take")) | .elapsed_s`
 		elapsed := must(exec.Command("jq", query, "hang.json").Output())
-		return must(time.ParseDuration(strings.TrimSpace(string(elapsed))+"s")) - hangTimeout
+		return must(time.ParseDuration(strings.TrimSpace(string(elapsed))+"s")) - hangTimeout + time.Millisecond/2
 	}
 }
 

@@ -76,7 +76,7 @@ func RunHelper() bool {
 		threads.Reserve(helper.Threads)
 		relay.Main(os.Args[1:])
 	case helper.Stacks:
-		stacks.Main(os.Args[1:])
+		stacks.Main()
 	case helper.Tracer:
 		tracer.Main()
 	case helper.Waker:

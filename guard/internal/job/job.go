@@ -34,6 +34,8 @@ type Config struct {
 	Host *Host
 	// Supervised says that the tree may have to be ended, orphans included.
 	Supervised bool
+	// IsHelper, if set, recognises the caller's own helper processes, which are no part of the tree.
+	IsHelper func(pid int) bool
 	// KeepFiles says that this process's descriptors are needed after the run.
 	KeepFiles bool
 	// ReleaseDir says that this process leaves its working folder while the command runs.

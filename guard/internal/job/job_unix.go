@@ -157,7 +157,8 @@ func (j *Job) threadsNeeded(onConsole bool) int {
 
 func (j *Job) isHelper(pid int) bool {
 	tracerPID, _ := j.Tracer.Link()
-	return int64(pid) == j.witness.Load() || tracerPID != 0 && pid == int(tracerPID) || j.console != nil && j.console.monitor.IsHelper(pid)
+	return int64(pid) == j.witness.Load() || tracerPID != 0 && pid == int(tracerPID) ||
+		j.console != nil && j.console.monitor.IsHelper(pid) || j.config.IsHelper != nil && j.config.IsHelper(pid)
 }
 
 // Exit returns how the command ended. One that could not be killed counts as killed.

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/fatal-guard/fatal-guard/guard/internal/fdio"
 	"github.com/fatal-guard/fatal-guard/guard/internal/stacks/inspect"
 	"github.com/fatal-guard/fatal-guard/guard/internal/stacks/live"
 	"github.com/fatal-guard/fatal-guard/guard/internal/stacks/target"
@@ -24,16 +25,40 @@ const (
 	framesInAll   = 1000
 )
 
-// Main is the helper's main function. It writes each process's entry to stdout as JSON.
-func Main(args []string) {
-	var work task
-	if len(args) != 1 || json.Unmarshal([]byte(args[0]), &work) != nil {
-		return
+// Main is the helper's main function. It waits for its task, and writes each process's entry to stdout as JSON.
+func Main() {
+	limitSelf()
+	prepareJSON()
+	if work, err := receiveTask(); err == nil {
+		work.do()
 	}
-	limitSelf(work.Deadline)
+	// The wrapper goes on at this, and need not wait for our memory to be freed.
+	os.Stdin.Close()
+	os.Stdout.Close()
+}
+
+func receiveTask() (work task, err error) {
+	size, err := fdio.Retry(func() (int, error) {
+		size, _, err := unix.Recvfrom(unix.Stdin, nil, unix.MSG_PEEK|unix.MSG_TRUNC)
+		return size, err
+	})
+	if err != nil {
+		return work, err
+	}
+	message := make([]byte, size)
+	if _, err := fdio.Read(unix.Stdin, message); err != nil {
+		return work, err
+	}
+	err = json.Unmarshal(message, &work)
+	return work, err
+}
+
+func (work task) do() {
+	deadline := time.Unix(0, work.Deadline)
+	time.AfterFunc(time.Until(deadline)+time.Second, func() { os.Exit(1) }) // in case the wrapper is gone
 	results := json.NewEncoder(os.Stdout)
 	// Stopping early leaves time to write what there is.
-	options := inspect.Options{Deadline: work.Deadline.Add(-time.Until(work.Deadline) / 5), MaxFrames: framesOfFirst}
+	options := inspect.Options{Deadline: deadline.Add(-time.Until(deadline) / 5), MaxFrames: framesOfFirst}
 	framesLeft := framesInAll
 	for _, request := range work.Requests {
 		frames := 0
@@ -53,9 +78,8 @@ func Main(args []string) {
 }
 
 // limitSelf keeps a damaged or huge file from harming anything but this process.
-func limitSelf(deadline time.Time) {
+func limitSelf() {
 	const collectAt, maxMemory = 64 << 20, 2 << 30
-	time.AfterFunc(time.Until(deadline)+time.Second, func() { os.Exit(1) }) // in case the wrapper is gone
 	_ = unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{})
 	_ = unix.Setrlimit(unix.RLIMIT_DATA, &unix.Rlimit{Cur: maxMemory, Max: maxMemory})
 	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)

@@ -48,8 +48,8 @@ type Fault struct {
 	TID    int
 	Signal string // "SIGSEGV"
 	Sent   bool   // by a process, and not by the kernel for a bad instruction
-	// Held has the registers of the threads that the tracer has stopped. They stay
-	// out of the helper's arguments, which every user can read.
+	// Held has the registers of the threads that the tracer has stopped. The
+	// helper asks for them one by one.
 	Held map[int]target.Registers `json:"-"`
 }
 
@@ -81,12 +81,12 @@ func (r Request) unread(why string) tombstone.ProcessStacks {
 
 // OfHang reads the stacks of a tree that hangs, and returns by the deadline. The
 // hung process comes first, then its ancestors, then the others as time allows.
-func OfHang(tree []tombstone.Process, deadline time.Time) []tombstone.ProcessStacks {
+func (r *Reader) OfHang(tree []tombstone.Process, deadline time.Time) []tombstone.ProcessStacks {
 	const maxProcesses, busyPercent = 16, 5
 	var requests []Request
 	add := func(wanted func(tombstone.Process) bool) bool {
 		at := slices.IndexFunc(tree, func(p tombstone.Process) bool {
-			return wanted(p) && !slices.ContainsFunc(requests, func(r Request) bool { return r.PID == p.PID })
+			return wanted(p) && !slices.ContainsFunc(requests, func(added Request) bool { return added.PID == p.PID })
 		})
 		if at < 0 || len(requests) == maxProcesses {
 			return false
@@ -102,5 +102,13 @@ func OfHang(tree []tombstone.Process, deadline time.Time) []tombstone.ProcessSta
 	}
 	for add(func(tombstone.Process) bool { return true }) {
 	}
-	return Read(requests, deadline)
+	return r.read(requests, deadline)
+}
+
+// Read returns the stacks of the processes, in the order asked, by the deadline.
+// The first always has an entry, which says why if it has no stack.
+func Read(requests []Request, deadline time.Time) []tombstone.ProcessStacks {
+	var reader Reader
+	defer reader.Close()
+	return reader.read(requests, deadline)
 }

@@ -131,7 +131,7 @@ func findHung(candidates []candidate) int {
 func (s candidate) rank(hasChildren bool) hangRank {
 	switch {
 	// The helpers of an inner wrapper only wait for its command, though nothing shows that.
-	case slices.Contains([]string{"fg-witness", "fg-monitor", "fg-relay", "fg-tracer", "fg-waker"}, s.Name()):
+	case slices.Contains([]string{"fg-witness", "fg-monitor", "fg-relay", "fg-stacks", "fg-tracer", "fg-waker"}, s.Name()):
 		return waitsForMember
 	// On a crowded machine a process that spins gets little CPU, but always wants it.
 	case s.cpu >= spinningPercent || s.runnable:

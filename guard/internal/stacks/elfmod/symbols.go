@@ -53,7 +53,14 @@ func (m *Module) Exports(prefix string) map[string]uint64 {
 }
 
 // Export returns the run-time address of an exported symbol, or 0.
-func (m *Module) Export(name string) uint64 { return m.Exports(name + "\x00")[name] }
+func (m *Module) Export(name string) uint64 {
+	for s := range m.definedSymbols(elf.SHT_DYNSYM) {
+		if len(s.name) > len(name) && s.name[len(name)] == 0 && string(s.name[:len(name)]) == name {
+			return s.address + m.Bias
+		}
+	}
+	return 0
+}
 
 // symbolIndex names the functions of a file.
 type symbolIndex struct {

@@ -57,7 +57,7 @@ func (n *nativeReader) stacks(ids []int) (stacks []tombstone.Stack) {
 	var threads []target.Thread
 	n.eachThread(ids, func(thread target.Thread) {
 		var calls []unwind.Frame
-		stack := n.walk(thread, func(walked []unwind.Frame) { calls = walked })
+		stack := n.walk(thread, nil, func(walked []unwind.Frame) { calls = walked })
 		stack.Frames = n.name(calls)
 		stacks, threads = append(stacks, stack), append(threads, thread)
 	})
@@ -77,16 +77,16 @@ func newStack(thread target.Thread) tombstone.Stack {
 	return stack
 }
 
-// walk unwinds a thread and calls visit once, while the frames still hold. It
-// pauses the thread only if what is known without that is not enough, since a
-// pause can cut a system call short.
-func (n *nativeReader) walk(thread target.Thread, visit func([]unwind.Frame)) tombstone.Stack {
+// walk unwinds a thread as [unwind.Walk] does, and calls visit once, while the frames
+// still hold. It pauses the thread only if what is known without that is not
+// enough, since a pause can cut a system call short.
+func (n *nativeReader) walk(thread target.Thread, until func(unwind.Frame) bool, visit func([]unwind.Frame)) tombstone.Stack {
 	stack := newStack(thread)
-	calls, err := unwind.Walk(n.space, target.Host(), thread.Registers)
+	calls, err := unwind.Walk(n.space, target.Host(), thread.Registers, until)
 	visited := false
 	if live, ok := n.process.(target.Live); ok && errors.Is(err, unwind.ErrNeedsRegisters) {
 		pauseErr := live.Paused(thread.ID, func(registers target.Registers) {
-			calls, err = unwind.Walk(n.space, target.Host(), registers)
+			calls, err = unwind.Walk(n.space, target.Host(), registers, until)
 			visit(calls)
 		})
 		visited = pauseErr == nil

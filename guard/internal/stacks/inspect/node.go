@@ -28,7 +28,7 @@ func (n nodeReader) stacks(ids []int) (stacks []tombstone.Stack) {
 	n.eachThread(ids, func(thread target.Thread) {
 		var native []unwind.Frame
 		var frames []tombstone.Frame
-		stack := n.walk(thread, func(calls []unwind.Frame) { native, frames = n.split(calls) })
+		stack := n.walk(thread, nil, func(calls []unwind.Frame) { native, frames = n.split(calls) })
 		if len(frames) > 0 {
 			stack.Frames, stack.Problem = append(n.calledFrom(n.runtime.Module, thread, native), frames...), ""
 		} else {

@@ -32,7 +32,12 @@ func (p pythonReader) stacks(ids []int) (stacks []tombstone.Stack) {
 	p.eachThread(ids, func(thread target.Thread) {
 		var calls []unwind.Frame
 		var frames []tombstone.Frame
-		stack := p.walk(thread, func(walked []unwind.Frame) { calls, frames = walked, p.interpreter.Frames(thread) })
+		// The Python frames stand for the rest, but a signal handler is found only in the whole stack.
+		var until func(unwind.Frame) bool
+		if p.interpreter.Has(thread) && !thread.SignalSent {
+			until = p.runsBytecode
+		}
+		stack := p.walk(thread, until, func(walked []unwind.Frame) { calls, frames = walked, p.interpreter.Frames(thread) })
 		if len(frames) == 0 {
 			stack.Frames = p.name(calls)
 			stacks = append(stacks, stack)

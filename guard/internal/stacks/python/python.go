@@ -107,10 +107,13 @@ func (py *Interpreter) threadIDs(state uint64) []int {
 	return []int{py.memory.Int32(pthread + glibc), py.memory.Int32(pthread + musl)}
 }
 
+// Has reports whether a thread is one of the interpreter's.
+func (py *Interpreter) Has(thread target.Thread) bool { return len(py.states[thread.InnerID]) > 0 }
+
 // Frames returns the Python frames of a thread, innermost first.
 func (py *Interpreter) Frames(thread target.Thread) (frames []tombstone.Frame) {
 	const ownedByC = 3 // and above: a marker that the interpreter puts between frames
-	m, l := py.memory, py.layout
+	m, l := py.memory.Cached(), py.layout
 	for _, state := range slices.Compact(py.states[thread.InnerID]) {
 		frame := m.Uint64(state + l.frame)
 		if py.minor == 11 || py.minor == 12 {
@@ -122,17 +125,17 @@ func (py *Interpreter) Frames(thread target.Thread) (frames []tombstone.Frame) {
 			}
 			const tagBits = 3
 			code := m.Uint64(frame+l.code) &^ tagBits
-			if file := py.text(m.Uint64(code + l.file)); file != "" {
-				frames = append(frames, tombstone.Frame{Function: py.text(m.Uint64(code + l.name)), File: file, Line: py.line(frame, code), Own: true})
+			if file := py.text(m, m.Uint64(code+l.file)); file != "" {
+				frames = append(frames, tombstone.Frame{Function: py.text(m, m.Uint64(code+l.name)), File: file, Line: py.line(m, frame, code), Own: true})
 			}
 		}
 	}
 	return frames
 }
 
-func (py *Interpreter) line(frame, code uint64) int {
+func (py *Interpreter) line(m target.Memory, frame, code uint64) int {
 	const maxTable = 4 << 20
-	m, l := py.memory, py.layout
+	l := py.layout
 	object := m.Uint64(code + l.lineTable)
 	table := m.Bytes(object+l.bytesData, min(m.Int32(object+l.bytesLength), maxTable))
 	var below int
@@ -152,9 +155,9 @@ func (py *Interpreter) line(frame, code uint64) int {
 }
 
 // text reads a str, or returns "" for anything else.
-func (py *Interpreter) text(object uint64) string {
+func (py *Interpreter) text(m target.Memory, object uint64) string {
 	const maxLength, compactBit, asciiBit = 1024, 1 << 3, 1 << 4
-	m, l := py.memory, py.layout
+	l := py.layout
 	state, length := m.Int32(object+l.textState)>>l.kindShift, min(m.Int32(object+l.textLength), maxLength)
 	width := state & 7
 	switch {

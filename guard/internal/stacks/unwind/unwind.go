@@ -40,14 +40,18 @@ type Frame struct {
 }
 
 // Walk returns a thread's frames, innermost first, and why they end early if they do.
-func Walk(space *elfmod.Space, arch *target.Arch, registers target.Registers) ([]Frame, error) {
-	w := walker{space: space, arch: arch, registers: registers, interrupted: true}
+// It stops short of the first frame for which until is true. until may be nil.
+func Walk(space *elfmod.Space, arch *target.Arch, registers target.Registers, until func(Frame) bool) ([]Frame, error) {
+	w := walker{space: space, memory: space.Memory.Cached(), arch: arch, registers: registers, interrupted: true}
 	if _, known := registers.Get(arch.PC); !known {
 		return nil, ErrNeedsRegisters
 	}
 	var frames []Frame
 	for len(frames) < maxFrames {
 		current, rules := w.current()
+		if until != nil && until(current) {
+			return frames, nil
+		}
 		frames = append(frames, current)
 		caller, err := w.caller(current, rules)
 		if err != nil {
@@ -65,6 +69,7 @@ func Walk(space *elfmod.Space, arch *target.Arch, registers target.Registers) ([
 
 type walker struct {
 	space     *elfmod.Space
+	memory    target.Memory
 	arch      *target.Arch
 	registers target.Registers
 	// interrupted says that the pc is an instruction to be run, and not a return address.
@@ -165,14 +170,14 @@ func (w *walker) byRules(rules *elfmod.Rules) (target.Registers, error) {
 func (w *walker) restore(number uint64, rule frame.DWRule, cfa uint64) (uint64, bool) {
 	switch rule.Rule {
 	case frame.RuleOffset:
-		return w.space.Memory.Uint64(cfa + uint64(rule.Offset)), true
+		return w.memory.Uint64(cfa + uint64(rule.Offset)), true
 	case frame.RuleValOffset:
 		return cfa + uint64(rule.Offset), true
 	case frame.RuleRegister:
 		return w.registers.Get(rule.Reg)
 	case frame.RuleExpression:
 		address, known := w.evaluate(rule.Expression, &cfa)
-		return w.space.Memory.Uint64(address), known
+		return w.memory.Uint64(address), known
 	case frame.RuleValExpression:
 		return w.evaluate(rule.Expression, &cfa)
 	}
@@ -193,7 +198,7 @@ func (w *walker) evaluate(expression []byte, cfa *uint64) (value uint64, ok bool
 		expression = append([]byte{byte(op.DW_OP_call_frame_cfa)}, expression...)
 	}
 	result, _, err := op.ExecuteStackProgram(*registers, expression, 8, func(p []byte, address uint64) (int, error) {
-		return w.space.Memory.ReadAt(p, int64(address))
+		return w.memory.ReadAt(p, int64(address))
 	})
 	return uint64(result), err == nil
 }
@@ -207,7 +212,7 @@ func (w *walker) afterBadCall() target.Registers {
 		return caller
 	}
 	sp, _ := caller.Get(w.arch.SP)
-	caller.Set(w.arch.PC, w.space.Memory.Uint64(sp))
+	caller.Set(w.arch.PC, w.memory.Uint64(sp))
 	caller.Set(w.arch.SP, sp+8)
 	return caller
 }
@@ -218,11 +223,11 @@ func (w *walker) byFramePointer() (caller target.Registers, err error) {
 	if !known {
 		return caller, ErrNeedsRegisters
 	}
-	pc := w.space.Memory.Uint64(fp + 8)
+	pc := w.memory.Uint64(fp + 8)
 	if sp, _ := w.registers.Get(w.arch.SP); fp < sp || pc == 0 {
 		return caller, ErrNoTables
 	}
-	caller.Set(w.arch.FP, w.space.Memory.Uint64(fp))
+	caller.Set(w.arch.FP, w.memory.Uint64(fp))
 	caller.Set(w.arch.PC, pc)
 	caller.Set(w.arch.SP, fp+16)
 	return caller, nil
@@ -231,11 +236,11 @@ func (w *walker) byFramePointer() (caller target.Registers, err error) {
 // atARM64SignalReturn recognises the trampoline by its code, since the kernel gives it no unwind table.
 func (w *walker) atARM64SignalReturn(pc uint64) bool {
 	const code = 0xd4000001_d2801168 // mov x8, #__NR_rt_sigreturn; svc #0
-	return w.arch == &target.ARM64 && w.space.Memory.Uint64(pc) == code
+	return w.arch == &target.ARM64 && w.memory.Uint64(pc) == code
 }
 
 func (w *walker) byARM64SignalFrame() target.Registers {
 	const registersAt, size = 128 + 176 + 8, 33 * 8 // past siginfo, the head of ucontext and the fault address
 	sp, _ := w.registers.Get(w.arch.SP)
-	return w.arch.Registers(w.space.Memory.Bytes(sp+registersAt, size))
+	return w.arch.Registers(w.memory.Bytes(sp+registersAt, size))
 }
