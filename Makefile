@@ -49,7 +49,7 @@ test-oom:
 
 # GUEST can be amd64 or arm64. The default is both.
 test-stacks:
-	go test -tags guest -count=1 -v -timeout 30m -run 'UnderYama/$(GUEST)' ./test/hangs
+	go test -tags guest -count=1 -v -timeout 30m -run 'UnderYama/$(GUEST)' ./test/stacks
 
 # BENCHFLAGS can be "-only flood" or "-scale 10".
 bench: build collector

@@ -155,7 +155,7 @@ func (r Result) Raise() {
 // background children is relayed only while this program lives.
 func Init() {
 	if job.RunHelper() {
-		os.Exit(0)
+		syscall.Exit(0) // Under the race detector os.Exit sleeps for a second, and the wrapper waits.
 	}
 }
 

@@ -1,6 +1,6 @@
 //go:build linux
 
-package hangs
+package stacks
 
 import (
 	"bytes"
@@ -107,8 +107,10 @@ func eachWay(t *testing.T, test func(t *testing.T, way string)) {
 }
 
 func TestACrashHasItsPlace(t *testing.T) {
+	t.Parallel()
 	for _, row := range crashRows {
 		t.Run(row.command, func(t *testing.T) {
+			t.Parallel()
 			l := newLab(t)
 			program := strings.Fields(row.command)[0]
 			if row.source != "" {
@@ -159,6 +161,7 @@ func quirks(t *testing.T, options ...string) lab {
 }
 
 func TestTwoCrashesAreTwoBugsAndAnOverflowIsOne(t *testing.T) {
+	t.Parallel()
 	l := quirks(t)
 	bugs := make(map[string]bool)
 	for _, mode := range []string{"fault", "abort", "overflow", "overflow", "overflow", "overflow", "overflow", "overflow"} {
@@ -174,6 +177,7 @@ func TestTwoCrashesAreTwoBugsAndAnOverflowIsOne(t *testing.T) {
 }
 
 func TestOnlyASilentCrashSuggestsTheFlag(t *testing.T) {
+	t.Parallel()
 	l := quirks(t)
 	for _, test := range []struct {
 		way, command string
@@ -193,6 +197,7 @@ func TestOnlyASilentCrashSuggestsTheFlag(t *testing.T) {
 }
 
 func TestAnExpectedCrashExplainsNothing(t *testing.T) {
+	t.Parallel()
 	l := quirks(t)
 	eachWay(t, func(t *testing.T, way string) {
 		l.T = t
@@ -207,6 +212,7 @@ func TestAnExpectedCrashExplainsNothing(t *testing.T) {
 }
 
 func TestOnlyThisRunsCoreIsReadAndItIsKept(t *testing.T) {
+	t.Parallel()
 	l := quirks(t)
 	l.contains(l.crash(byCore, "./traced fault").stderr, "a core dump is in core")
 	before := l.tool("cksum", "core")
@@ -220,6 +226,7 @@ func TestOnlyThisRunsCoreIsReadAndItIsKept(t *testing.T) {
 }
 
 func TestCoresThatAreElsewhereOrOfNoUse(t *testing.T) {
+	t.Parallel()
 	l := quirks(t)
 	crashedAt(t, l.crash(byCore, "sh -c 'mkdir -p a/b; cd a/b; ../../traced fault; exit 1'").hang, `fault traced.c:11`)
 	crashedAt(t, l.crash(byCore, "env -i ./traced abort").hang, `give_up traced.c:12`)
@@ -236,6 +243,7 @@ func TestCoresThatAreElsewhereOrOfNoUse(t *testing.T) {
 }
 
 func TestAFailedTestGetsItsOwnProgramsCrash(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	list := ""
 	for _, source := range []string{"libc.c", "abort.c", "thread.c", "nullcall.c", "null.c", "inline.cc"} {

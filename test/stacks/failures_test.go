@@ -1,6 +1,6 @@
 //go:build linux
 
-package hangs
+package stacks
 
 import (
 	"bytes"
@@ -11,18 +11,21 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/fatal-guard/fatal-guard/tombstone"
 )
 
 func TestNoPermissionIsSaid(t *testing.T) {
+	t.Parallel()
 	if h := awkward(t).hang(says("no permission to read its memory"), "./awkward", "private"); !h.Bugs()[0].Weak {
 		t.Error("a hang without a stack is not weak")
 	}
 }
 
 func TestAnUninterruptibleWaitIsSaid(t *testing.T) {
+	t.Parallel()
 	awkward(t).hang(func(h hang) bool {
 		return slices.ContainsFunc(h.Stacks, func(p tombstone.ProcessStacks) bool {
 			return p.PID == h.PID && len(p.Threads) == 1 && strings.Contains(p.Threads[0].Problem, "uninterruptible wait")
@@ -44,6 +47,7 @@ func TestTenThousandThreadsAreFoldedOrCounted(t *testing.T) {
 }
 
 func TestAnUnknownPythonGivesNativeFrames(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	l.tool("gcc", "-g", "-rdynamic", "future_python.c")
 	h := l.hang(at("main future_python.c:6"), "./a.out")
@@ -76,7 +80,10 @@ func (p program) save(size int64, change func(data []byte)) {
 	p.Helper()
 	data, path := slices.Clone(p.data), filepath.Join(p.dir, "damaged")
 	change(data)
-	if err := os.WriteFile(path, data, 0o755); err != nil {
+	syscall.ForkLock.RLock() // Another test's child would hold it open, and then it could not be run.
+	err := os.WriteFile(path, data, 0o755)
+	syscall.ForkLock.RUnlock()
+	if err != nil {
 		p.Fatal(err)
 	}
 	if err := os.Truncate(path, max(size, int64(len(data)))); err != nil {
@@ -87,6 +94,7 @@ func (p program) save(size int64, change func(data []byte)) {
 const sectionTableAt = 40 // e_shoff
 
 func TestADamagedFileCostsOnlyWhatIsDamaged(t *testing.T) {
+	t.Parallel()
 	p, random := newProgram(t), rand.New(rand.NewPCG(1, 2))
 	hasFrames := func(h hang) bool { return len(h.Frames) > 1 }
 	for name, arrived := range map[string]func(hang) bool{
@@ -105,6 +113,7 @@ func TestADamagedFileCostsOnlyWhatIsDamaged(t *testing.T) {
 }
 
 func TestHugeDebugInformationLeavesTheNames(t *testing.T) {
+	t.Parallel()
 	const huge, headerSize, offsetAt, sizeAt = 64 << 30, 64, 24, 32
 	p := newProgram(t)
 	p.save(2*huge, func(data []byte) {

@@ -1,6 +1,6 @@
 //go:build linux
 
-package hangs
+package stacks
 
 import (
 	"io"
@@ -13,6 +13,7 @@ import (
 )
 
 func TestTracingWorksOnATerminal(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	l.compile("", "crashes/null.c")
 	l.tool("make", "--version")
@@ -28,16 +29,19 @@ func TestTracingWorksOnATerminal(t *testing.T) {
 }
 
 func TestTracingGoesOnAfterASuspension(t *testing.T) {
+	t.Parallel()
 	crashedAt(t, quirks(t).crash(byTracing+" --timeout 1m", "./traced resume").hang, `fault traced.c:11`)
 }
 
 func TestAHangHasItsStackUnderTracing(t *testing.T) {
+	t.Parallel()
 	l := awkward(t)
 	l.variables = []string{"FATAL_GUARD_STACKS=1"}
 	l.hang(says(" spinning in retry at awkward.c:15"), "./awkward", "loop")
 }
 
 func TestNestedWrappersEachHaveTheStack(t *testing.T) {
+	t.Parallel()
 	l := quirks(t)
 	for _, inner := range []string{"", "--stacks"} {
 		crashedAt(t, l.crash(byTracing, "fatal-guard "+inner+" -- ./traced fault").hang, `fault traced.c:11`)
@@ -45,6 +49,7 @@ func TestNestedWrappersEachHaveTheStack(t *testing.T) {
 }
 
 func TestTheFirstProcessOfANamespaceDiesOfItsFault(t *testing.T) {
+	t.Parallel()
 	l := quirks(t)
 	if l.command("unshare", "-Urpf", "true").Run() != nil {
 		t.Skip("this user cannot make a PID namespace")
@@ -53,6 +58,7 @@ func TestTheFirstProcessOfANamespaceDiesOfItsFault(t *testing.T) {
 }
 
 func TestWhatTracingCannotSeeIsSaid(t *testing.T) {
+	t.Parallel()
 	l := quirks(t)
 	l.contains(l.crash(byTracing, "./traced secret").stderr, "it is not dumpable")
 	if c := l.crash(byTracing, "./traced handled"); c.status != 9 || c.Stacks != nil {
@@ -62,6 +68,7 @@ func TestWhatTracingCannotSeeIsSaid(t *testing.T) {
 }
 
 func TestTheCommandOutlivesItsTracer(t *testing.T) {
+	t.Parallel()
 	const script = `'kill -9 $(awk "/TracerPid/ { print \$2 ? \$2 : \"none\" }" /proc/$$/status) && sleep 0.1 && echo alive'`
 	if c := newLab(t).crash(byTracing, "sh -c "+script); c.status != 0 || c.stdout != "alive\n" {
 		t.Errorf("status %d, output %q\n%s", c.status, c.stdout, c.stderr)
@@ -69,6 +76,7 @@ func TestTheCommandOutlivesItsTracer(t *testing.T) {
 }
 
 func TestDebuggersWorkUnderTracing(t *testing.T) {
+	t.Parallel()
 	l := quirks(t)
 	t.Run("gdb", func(t *testing.T) {
 		l.T = t
@@ -94,6 +102,7 @@ func TestDebuggersWorkUnderTracing(t *testing.T) {
 }
 
 func TestLeakSanitizerWorksUnderTracing(t *testing.T) {
+	t.Parallel()
 	for _, options := range []string{"-fsanitize=address", "-fsanitize=leak", "-fsanitize=address -static-libasan"} {
 		l := quirks(t, strings.Fields(options)...)
 		if l.crash(unaided, "./traced nothing").status != 0 {
@@ -111,6 +120,7 @@ func TestLeakSanitizerWorksUnderTracing(t *testing.T) {
 }
 
 func TestDoctestFinishesUnderTracing(t *testing.T) {
+	t.Parallel()
 	if _, err := os.Stat("/usr/include/doctest/doctest.h"); err != nil {
 		t.Skip(err)
 	}
@@ -122,6 +132,7 @@ func TestDoctestFinishesUnderTracing(t *testing.T) {
 }
 
 func TestASetuidProgramKeepsItsPrivilegesUnderTracing(t *testing.T) {
+	t.Parallel()
 	if os.Geteuid() != 0 {
 		t.Skip("only root can give a file to another user")
 	}

@@ -1,6 +1,6 @@
 //go:build linux
 
-package hangs
+package stacks
 
 import (
 	"os"
@@ -14,6 +14,7 @@ import (
 )
 
 func TestPython(t *testing.T) {
+	t.Parallel()
 	eachRuntime(t, "python3", func(l lab, python string) {
 		h := l.hang(at("flush_cache lock.py:9", "consume lock.py:7"), python, "lock.py")
 		l.contains(h.stderr, "pid "+strconv.Itoa(h.PID)+" blocked in flush_cache at lock.py:9", "blocked in consume at lock.py:7")
@@ -24,6 +25,7 @@ func TestPython(t *testing.T) {
 }
 
 func TestPythonInAnotherPIDNamespace(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	nested := []string{"unshare", "--user", "--pid", "--kill-child", "/usr/bin/python3"}
 	if err := l.command(append(nested, "-V")...).Run(); err != nil {
@@ -35,6 +37,7 @@ func TestPythonInAnotherPIDNamespace(t *testing.T) {
 }
 
 func TestNode(t *testing.T) {
+	t.Parallel()
 	eachRuntime(t, "node", func(l lab, node string) {
 		l.hang(at("findFree spin.js:2"), node, "spin.js")
 		l.hang(at("waitReady promises.js:3"), node, "promises.js")
@@ -48,6 +51,7 @@ func TestNode(t *testing.T) {
 }
 
 func TestTheJVMReportsItsDeadlockAndPrintsNothing(t *testing.T) {
+	t.Parallel()
 	eachRuntime(t, "java", func(l lab, java string) {
 		l.tool(java+"c", "Deadlock.java")
 		for _, option := range []string{"-Xshare:auto", "-Xrs"} {
@@ -67,6 +71,7 @@ func TestTheJVMReportsItsDeadlockAndPrintsNothing(t *testing.T) {
 }
 
 func TestGo(t *testing.T) {
+	t.Parallel()
 	compilers := []string{"go"}
 	if dir := os.Getenv("TEST_RUNTIMES"); dir != "" {
 		more, _ := filepath.Glob(dir + "/*/bin/go")
@@ -90,6 +95,7 @@ func TestGo(t *testing.T) {
 }
 
 func TestRubyHasOnlyNativeFrames(t *testing.T) {
+	t.Parallel()
 	eachRuntime(t, "ruby", func(l lab, ruby string) {
 		h := l.hang(func(h hang) bool {
 			return slices.ContainsFunc(h.Frames, func(f tombstone.Frame) bool { return f.Function == "rb_vm_exec" })

@@ -1,8 +1,8 @@
 //go:build linux
 
-// Package hangs hangs real programs under the built fatal-guard, as an ordinary
-// user, and checks the stacks that it records.
-package hangs
+// Package stacks hangs and crashes real programs under the built fatal-guard, as
+// an ordinary user, and checks the stacks that it records.
+package stacks
 
 import (
 	"bytes"
@@ -76,6 +76,7 @@ func (l lab) tool(argv ...string) string {
 func (l lab) command(argv ...string) *exec.Cmd {
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env = l.dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + l.dir, "LANG=C.UTF-8", "FATAL_GUARD_DIR=" + l.dir + "/store"}
+	cmd.Env = append(cmd.Env, "GORACE=atexit_sleep_ms=0")
 	cmd.Env = append(cmd.Env, l.variables...)
 	if os.Geteuid() == 0 {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
@@ -103,6 +104,7 @@ func eachRuntime(t *testing.T, name string, test func(l lab, program string)) {
 	}
 	for _, program := range programs {
 		t.Run(filepath.Base(filepath.Dir(filepath.Dir(program))), func(t *testing.T) {
+			t.Parallel()
 			if _, err := exec.LookPath(program); err != nil {
 				t.Skip(err)
 			}
@@ -123,7 +125,7 @@ type hang struct {
 func (l lab) hang(arrived func(hang) bool, argv ...string) hang {
 	l.Helper()
 	var h hang
-	for _, timeout := range []time.Duration{700 * time.Millisecond, 2 * time.Second, 6 * time.Second, 20 * time.Second} {
+	for _, timeout := range []time.Duration{300 * time.Millisecond, time.Second, 4 * time.Second, 20 * time.Second} {
 		var stdout, stderr bytes.Buffer
 		cmd := l.command(slices.Concat([]string{l.bin + "/fatal-guard", "--timeout", timeout.String(), "--tombstone-out", "out.json", "--"}, argv)...)
 		cmd.Stdout, cmd.Stderr = &stdout, &stderr

@@ -1,6 +1,6 @@
 //go:build linux
 
-package hangs
+package stacks
 
 import (
 	"path/filepath"
@@ -13,6 +13,7 @@ import (
 )
 
 func TestNativeCodeWithAndWithoutSymbols(t *testing.T) {
+	t.Parallel()
 	for _, test := range []struct {
 		compile []string
 		places  []string
@@ -24,6 +25,7 @@ func TestNativeCodeWithAndWithoutSymbols(t *testing.T) {
 		{[]string{"rustc", "-O", "-g", "channel.rs"}, []string{"channel::next_job channel.rs:5"}},
 	} {
 		t.Run(strings.Join(test.compile, ""), func(t *testing.T) {
+			t.Parallel()
 			l := newLab(t)
 			l.tool(append(test.compile, "-o", "full")...)
 			l.hang(at(test.places[0], test.places[1:]...), "./full")
@@ -42,6 +44,7 @@ func TestNativeCodeWithAndWithoutSymbols(t *testing.T) {
 }
 
 func TestAddr2lineResolvesAStrippedFrame(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	l.tool("gcc", "-O2", "-g", "-pthread", "-Wl,--build-id", "deadlock.c", "-o", "full")
 	l.tool("strip", "-o", "bare", "full")
@@ -55,6 +58,7 @@ func TestAddr2lineResolvesAStrippedFrame(t *testing.T) {
 }
 
 func TestADeadlockIsReportedShownAndDrafted(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	l.tool("gcc", "-O2", "-g", "-pthread", "deadlock.c")
 	h := l.hang(says(" deadlocked in credit at deadlock.c:12"), "./a.out")
@@ -73,6 +77,7 @@ func awkward(t *testing.T) lab {
 }
 
 func TestOneLoopIsOneBugAndADeadlockAnother(t *testing.T) {
+	t.Parallel()
 	l := awkward(t)
 	l.tool("strip", "-o", "bare", "awkward")
 	seen := make(map[string]string)
@@ -93,6 +98,7 @@ func TestOneLoopIsOneBugAndADeadlockAnother(t *testing.T) {
 }
 
 func TestAwkwardProcessesStillHaveStacks(t *testing.T) {
+	t.Parallel()
 	l := awkward(t)
 	calls := func(function string, repeats int) func(hang) bool {
 		return func(h hang) bool {
@@ -107,18 +113,21 @@ func TestAwkwardProcessesStillHaveStacks(t *testing.T) {
 }
 
 func TestThePauseDoesNotWakeAProgram(t *testing.T) {
+	t.Parallel()
 	if h := awkward(t).hang(at("await_event"), "./awkward", "epoll"); strings.Contains(h.stderr, "woken") || h.Signal != "SIGTERM" {
 		t.Error(h.stderr)
 	}
 }
 
 func TestOnlyMemoryThatGrewToTheEndIsGrowing(t *testing.T) {
+	t.Parallel()
 	l := awkward(t)
 	l.hang(says(" growing ("), "./awkward", "growing")
 	l.hang(says(" blocked in rest at "), "./awkward", "large")
 }
 
 func TestAnInnerWrapperIsNotThePlace(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	h := l.hang(func(h hang) bool { return len(h.Stacks) > 1 && h.Stacks[0].Program == "sleep" }, l.bin+"/fatal-guard", "--", "sleep", "600")
 	if h.Location != "" || !h.Bugs()[0].Weak {

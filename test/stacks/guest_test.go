@@ -1,6 +1,6 @@
 //go:build linux && guest
 
-package hangs
+package stacks
 
 import (
 	"fmt"
