@@ -53,9 +53,9 @@ var hangRows = []struct {
 	{"", "python3 lock.py", 8, at("flush_cache lock.py:9", "consume lock.py:7")},
 	{"", "python3 regex.py", 1, at("validate regex.py:4")},
 	{"", "python3 task.py", 16, at("<module> task.py:5")},
-	{"", "node spin.js", 2, at("findFree spin.js:2")},
-	{"", "node sync.js", 12, at("waitForWorker sync.js:2")},
-	{"", "node sync.js exec", 14, at("runTool sync.js:5")},
+	{"", "node spin.js", 2, at("findFree spin.js")},
+	{"", "node sync.js", 12, at("waitForWorker sync.js:3")},
+	{"", "node sync.js exec", 14, at("runTool sync.js:6")},
 	{"", "node idle.js", 14, says("idle in the event loop, kept alive by a server on port ")},
 	{"", "java Deadlock", 16, func(h hang) bool { return at("Deadlock.transfer Deadlock.java:10")(h) && h.Stacks[0].Deadlock != "" }},
 	{"", "ruby --disable-gems jobs.rb", 8, func(h hang) bool {

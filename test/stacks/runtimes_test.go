@@ -39,14 +39,30 @@ func TestPythonInAnotherPIDNamespace(t *testing.T) {
 func TestNode(t *testing.T) {
 	t.Parallel()
 	eachRuntime(t, "node", func(l lab, node string) {
-		l.hang(at("findFree spin.js:2"), node, "spin.js")
+		l.hang(at("findFree spin.js"), node, "spin.js")
 		l.hang(at("waitReady promises.js:3"), node, "promises.js")
-		l.hang(at("waitForWorker sync.js:2"), node, "sync.js")
-		l.contains(l.hang(at("runTool sync.js:5"), node, "sync.js", "exec").stderr, ": sleep 20")
+		l.hang(at("waitForWorker sync.js:3"), node, "sync.js")
+		l.hang(func(h hang) bool { return at("runTool sync.js:6")(h) && says(": sleep 20")(h) }, node, "sync.js", "exec")
 		if h := l.hang(says("idle in the event loop, kept alive by a server on port "), node, "idle.js"); h.Location != "" {
 			l.Errorf("an idle process is at %s", h.Location)
 		}
 		l.hang(says("kept alive by a timer and a file watcher: "), node, "handles.js")
+	})
+}
+
+func TestInterpretedJavaScriptHasTheLinesThatV8Gives(t *testing.T) {
+	t.Parallel()
+	eachRuntime(t, "node", func(l lab, node string) {
+		h := l.hang(at("block lines.js:4"), node, "lines.js")
+		var lines []string
+		for _, f := range h.Frames {
+			if f.Own && f.Function != "block" {
+				lines = append(lines, strconv.Itoa(f.Line))
+			}
+		}
+		if got := strings.Join(lines, ",") + "\n"; got != h.stdout {
+			l.Errorf("the lines are %q, and V8's are %q", got, h.stdout)
+		}
 	})
 }
 

@@ -47,7 +47,8 @@ func (n nodeReader) split(calls []unwind.Frame) (native []unwind.Frame, frames [
 	for _, call := range calls {
 		// V8's generated code and its builtins have no unwind tables.
 		if call.Entry == 0 {
-			if frame, ok := n.runtime.Frame(call.FP); ok {
+			mapping, _ := n.space.MappingAt(call.PC) // The interpreter is among the builtins, in the module's file.
+			if frame, ok := n.runtime.Frame(call.FP, mapping.Path != n.runtime.Module.Path); ok {
 				frames = append(frames, frame)
 			}
 		}

@@ -5,6 +5,7 @@
 package node
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"slices"
@@ -25,8 +26,30 @@ type Runtime struct {
 
 	memory target.Memory
 	layout
-	functions map[uint64]tombstone.Frame // by the address of their shared part
-	sources   map[uint64][]uint16        // by the address of their string
+	bytecodeLayout
+	functions map[uint64]function // by the address of their shared part
+	sources   map[uint64]source   // by the address of their string
+}
+
+// function is a frame at the function's first line, and the script that it is in.
+type function struct {
+	frame  tombstone.Frame
+	source source
+}
+
+// source is the shape of a script's text, in UTF-16 units.
+type source struct {
+	length   int
+	newlines []int
+}
+
+// lineAt returns the line of a position, or 0 for one outside the text.
+func (s source) lineAt(position int) int {
+	if position < 0 || position > s.length || s.length == 0 {
+		return 0
+	}
+	before, _ := slices.BinarySearch(s.newlines, position)
+	return before + 1
 }
 
 // layout has V8's offsets and type numbers. An offset counts from a tagged pointer.
@@ -83,8 +106,17 @@ func Find(space *elfmod.Space) (*Runtime, error) {
 	if !complete || constant("TaggedSize") != 8 {
 		return nil, errors.New("the frames of this build of Node.js cannot be read, so there are only native ones")
 	}
+	// Without these a frame is still named, and has its function's first line.
+	b := bytecodeLayout{
+		frameBytecode: constant("off_fp_bytecode_array"), frameOffset: constant("off_fp_bytecode_offset"),
+		bytecodeType: constant("type_BytecodeArray"), firstBytecode: field("class_BytecodeArray__data"),
+		positionTable: arrayLength + 3*8, // after the constants and the handlers
+	}
+	if wrapper := constant("class_BytecodeArray__wrapper"); wrapper != 0 { // since Node 22
+		b.positionTable = wrapper - 1 + 8
+	}
 	return &Runtime{
-		Module: module, memory: space.Memory, layout: l, functions: make(map[uint64]tombstone.Frame), sources: make(map[uint64][]uint16),
+		Module: module, memory: space.Memory, layout: l, bytecodeLayout: b, functions: make(map[uint64]function), sources: make(map[uint64]source),
 	}, nil
 }
 
@@ -101,49 +133,50 @@ func (r *Runtime) typeOf(word uint64) uint64 {
 }
 
 // Frame returns the JavaScript call at a frame pointer, if that is what is there.
-// Its line is the function's first: V8 keeps no table of lines until it needs one.
-func (r *Runtime) Frame(fp uint64) (tombstone.Frame, bool) {
-	function := r.memory.Uint64(fp + r.frameFunction)
-	if !isObject(r.memory.Uint64(fp+r.frameContext)) || !isObject(function) {
+// In compiled code its line is the function's first, since V8 exports too little to find another.
+func (r *Runtime) Frame(fp uint64, compiled bool) (tombstone.Frame, bool) {
+	closure := r.memory.Uint64(fp + r.frameFunction)
+	if !isObject(r.memory.Uint64(fp+r.frameContext)) || !isObject(closure) {
 		return tombstone.Frame{}, false
 	}
-	shared := r.memory.Uint64(function + r.sharedPart)
+	shared := r.memory.Uint64(closure + r.sharedPart)
 	if r.typeOf(shared) != r.sharedType {
 		return tombstone.Frame{}, false
 	}
-	frame, known := r.functions[shared]
+	f, known := r.functions[shared]
 	if !known {
-		frame = r.describe(shared)
-		r.functions[shared] = frame
+		f = r.describe(shared)
+		r.functions[shared] = f
+	}
+	frame := f.frame
+	if !compiled { // Code that was compiled in mid-loop leaves the interpreter's last position in the frame.
+		if position, found := r.position(fp); found {
+			frame.Line = cmp.Or(f.source.lineAt(position), frame.Line)
+		}
 	}
 	return frame, frame != tombstone.Frame{Function: anonymous} // a builtin of no interest
 }
 
-func (r *Runtime) describe(shared uint64) tombstone.Frame {
+func (r *Runtime) describe(shared uint64) function {
 	var frame tombstone.Frame
-	var source []uint16
+	var text source
 	if script := r.memory.Uint64(shared + r.script); r.typeOf(script) == r.scriptType {
-		frame.File, source = r.name(r.memory.Uint64(script+r.scriptName)), r.source(r.memory.Uint64(script+r.text))
+		frame.File, text = r.name(r.memory.Uint64(script+r.scriptName)), r.source(r.memory.Uint64(script+r.text))
 		frame.Own = frame.File != "" && !strings.HasPrefix(frame.File, "node:")
 	}
 	start, nameOrScope := 0, r.memory.Uint64(shared+r.nameOrScope)
 	if r.typeOf(nameOrScope) == r.scopeType {
-		frame.Function, start = r.readScope(nameOrScope, len(source))
+		frame.Function, start = r.readScope(nameOrScope, text.length)
 	} else {
 		frame.Function = r.name(nameOrScope)
 	}
 	if frame.Function == "" {
 		frame.Function = anonymous
 	}
-	if 0 < start && start <= len(source) { // A file's top level gets no line, since line 1 would mislead.
-		frame.Line = 1
-		for _, unit := range source[:start] {
-			if unit == '\n' {
-				frame.Line++
-			}
-		}
+	if start > 0 { // A file's top level gets no first line, since line 1 would mislead.
+		frame.Line = text.lineAt(start)
 	}
-	return frame
+	return function{frame, text}
 }
 
 // readScope returns a function's name and its position in the source. V8 does not
@@ -180,12 +213,20 @@ func (r *Runtime) name(text uint64) string {
 	return string(utf16.Decode(r.units(text, maxName, 0)))
 }
 
-func (r *Runtime) source(text uint64) []uint16 {
+func (r *Runtime) source(text uint64) source {
 	const maxSource = 16 << 20
-	if _, known := r.sources[text]; !known {
-		r.sources[text] = r.units(text, maxSource, 0)
+	s, known := r.sources[text]
+	if !known {
+		units := r.units(text, maxSource, 0)
+		s.length = len(units)
+		for at, unit := range units {
+			if unit == '\n' {
+				s.newlines = append(s.newlines, at)
+			}
+		}
+		r.sources[text] = s
 	}
-	return r.sources[text]
+	return s
 }
 
 // units reads the start of a string. It gives nothing for one that is kept outside
