@@ -189,17 +189,24 @@ func (c *crash) addOutput(p *page) {
 		if s.tail == nil {
 			continue
 		}
-		if text := lastLines(c.scrub.Text(s.tail.Text), s.tail.Truncated); text != "" {
+		if text := lastLines(c.scrub.Text(s.tail.Text), s.tail.Truncated); text != "" && !c.isHeadline(text) {
 			blocks = append(blocks, s.heading, markdown.Fence("text", text))
 		}
 	}
 	snippet := strings.TrimSpace(c.scrub.Text(c.Snippet))
 	first, _, _ := strings.Cut(snippet, "\n")
 	toldAbove := strings.Contains(c.headline, snippet) || len(c.Frames) > 0 && len(c.headline) <= maxHeadline && first == c.headline
-	if !toldAbove && !strings.Contains(strings.Join(blocks, ""), strings.TrimSuffix(first, plaintext.Ellipsis)) {
+	if !toldAbove && !c.isHeadline(snippet) && !strings.Contains(strings.Join(blocks, ""), strings.TrimSuffix(first, plaintext.Ellipsis)) {
 		p.add("### Error", markdown.Fence("text", plaintext.Head(snippet, maxBlock)))
 	}
 	p.add(blocks...)
+}
+
+// isHeadline reports whether text says no more than the top of the Problem, apart from a label such as "fatal:".
+func (c *crash) isHeadline(text string) bool {
+	label, found := strings.CutSuffix(strings.TrimSpace(text), c.headline)
+	label = strings.TrimSuffix(label, ": ")
+	return found && len(c.headline) <= maxHeadline && skip(label, 0, "") == len(label)
 }
 
 func lastLines(text string, cut bool) string {

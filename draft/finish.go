@@ -35,7 +35,7 @@ const maxLessonDiff = 16 << 10
 // Finish adds a resolution to the draft for the crash t, and reports whether the
 // draft changed. What a person has written in it stays.
 func (d *Draft) Finish(t *tombstone.Tombstone, r Resolution) (changed bool) {
-	before, c := d.text, newCrash(t)
+	before, c := d.text, newCrash(t, r.Diff)
 	cause, solution := c.asWritten(r.Cause), c.asWritten(r.Solution)
 	d.rewrite(&d.RootCause, r.EarlierCause, cause)
 	d.write(&d.RootCause, "Root Cause", todoRootCause, cause)
@@ -45,10 +45,10 @@ func (d *Draft) Finish(t *tombstone.Tombstone, r Resolution) (changed bool) {
 		d.setMarked(&d.Solution, "Solution", changeKey, change)
 	}
 	if r.Passed != nil { // An earlier call may have come before the pass.
-		d.rewrite(&d.Verification, c.verification(false), newCrash(r.Passed).verification(true))
+		d.rewrite(&d.Verification, c.verification(false), newCrash(r.Passed, r.Diff).verification(true))
 	}
 	if d.Verification.Placeholder {
-		d.write(&d.Verification, "Verification", todoVerification, newCrash(cmp.Or(r.Passed, t)).verification(r.Passed != nil))
+		d.write(&d.Verification, "Verification", todoVerification, newCrash(cmp.Or(r.Passed, t), r.Diff).verification(r.Passed != nil))
 	}
 	// The field turns off upstream's check for private tools' names, which these may be.
 	if d.front.Text("public_analogue") != "" && slices.ContainsFunc(r.Commands, func(command string) bool { return !isPublicCommand(command) }) {
@@ -58,7 +58,7 @@ func (d *Draft) Finish(t *tombstone.Tombstone, r Resolution) (changed bool) {
 }
 
 // AsWritten returns a person's words as [Draft.Finish] writes them for the crash t, without secrets.
-func AsWritten(t *tombstone.Tombstone, words string) string { return newCrash(t).asWritten(words) }
+func AsWritten(t *tombstone.Tombstone, words string) string { return newCrash(t, "").asWritten(words) }
 
 func (c *crash) asWritten(words string) string { return withinSection(c.scrub.Prose(words)) }
 
@@ -133,7 +133,7 @@ func (c *crash) change(r Resolution) string {
 		p.add(markdown.Fence("sh", c.scrub.Text(strings.Join(r.Commands, "\n"))))
 	}
 	if r.Diff != "" && len(r.Diff) <= maxLessonDiff {
-		p.add(markdown.Fence("diff", c.scrub.source(r.Diff)))
+		p.add(markdown.Fence("diff", c.scrub.diff(r.Diff)))
 	}
 	return strings.TrimSpace(p.String())
 }

@@ -38,8 +38,8 @@ type crash struct {
 	headline, errorName, command, location, signal string
 }
 
-func newCrash(t *tombstone.Tombstone) *crash {
-	c := &crash{Tombstone: t, scrub: NewScrubber(t)}
+func newCrash(t *tombstone.Tombstone, diff string) *crash {
+	c := &crash{Tombstone: t, scrub: newScrubber(t, originsOf(t, diff))}
 	c.headline, c.errorName, c.command = c.line(t.Headline()), c.line(t.ErrorName), plaintext.OneLine(c.reproduce())
 	c.location, c.signal = c.line(t.Location), slug(c.line(string(t.Signal)), 16)
 	if c.headline == "" {
@@ -60,8 +60,12 @@ func (c *crash) reproduce() string {
 
 // New makes the draft for a crash, counted once. The tombstone may come from
 // anywhere: what the draft takes from it is cleaned, redacted and scrubbed.
-func New(t *tombstone.Tombstone) *Draft {
-	c := newCrash(t)
+func New(t *tombstone.Tombstone) *Draft { return NewAfter(t, "") }
+
+// NewAfter is [New] for a crash whose source has since been changed by a unified
+// diff. The names that the diff removed still count as the project's code.
+func NewAfter(t *tombstone.Tombstone, diff string) *Draft {
+	c := newCrash(t, diff)
 	key, seen := Key(t.ID), quote(formatTime(t.Timestamp))
 	front := [][2]string{
 		{"title", quote(c.title())},
@@ -89,7 +93,7 @@ func New(t *tombstone.Tombstone) *Draft {
 	if node := prose(plaintext.OneLine(c.scrub.Prose(t.NodeID)), 100); node != "" && node != "unknown" {
 		front = append(front, [2]string{"node_id", quote(node)})
 	}
-	front = append(front, [2]string{"draft_format", strconv.Itoa(Format)})
+	front = append(front, [2]string{originKey, "true"}, [2]string{"draft_format", strconv.Itoa(Format)})
 	d := new(Draft)
 	d.load(writeFrontMatter(front) + body)
 	return d

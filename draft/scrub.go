@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fatal-guard/fatal-guard/draft/internal/origin"
 	"github.com/fatal-guard/fatal-guard/draft/internal/strict"
 	"github.com/fatal-guard/fatal-guard/internal/base/plaintext"
 	"github.com/fatal-guard/fatal-guard/internal/base/strs"
@@ -33,7 +34,24 @@ type Scrubber struct {
 
 // NewScrubber returns a scrubber that knows this machine's names and those in
 // a tombstone. For text that belongs to no crash, t is nil.
-func NewScrubber(t *tombstone.Tombstone) *Scrubber {
+//
+// A crash's scrubber reads the crash's project, to learn which words are code.
+func NewScrubber(t *tombstone.Tombstone) *Scrubber { return newScrubber(t, originsOf(t, "")) }
+
+// originsOf returns the origins of a crash. The diff of its fix, if any, has the names that are no longer in the source.
+func originsOf(t *tombstone.Tombstone, diff string) strict.Origins {
+	if t == nil {
+		return nil
+	}
+	return strict.WithDiff(origin.Of(t, shownOutput(t)), diff)
+}
+
+// NewComparingScrubber returns a scrubber that keeps words whatever their origin,
+// and so reads no source code. Its text is the same on every machine, and is fit
+// to compare crashes by, but not to publish.
+func NewComparingScrubber(t *tombstone.Tombstone) *Scrubber { return newScrubber(t, nil) }
+
+func newScrubber(t *tombstone.Tombstone, origins strict.Origins) *Scrubber {
 	isCrash := t != nil
 	if !isCrash {
 		t = new(tombstone.Tombstone)
@@ -65,13 +83,13 @@ func NewScrubber(t *tombstone.Tombstone) *Scrubber {
 		}
 	}
 	if isCrash {
-		s.learnCrash(t, local)
+		s.learnCrash(t, local, origins)
 	}
 	return s
 }
 
-func (s *Scrubber) learnCrash(t *tombstone.Tombstone, local *checkout) {
-	s.values = strict.New(t.Snippet, shownOutput(t))
+func (s *Scrubber) learnCrash(t *tombstone.Tombstone, local *checkout, origins strict.Origins) {
+	s.values = strict.New(origins, t.Snippet, shownOutput(t))
 	if local.root != s.home && strings.HasPrefix(s.project, local.root+string(filepath.Separator)) {
 		s.top = local.root
 	}
@@ -123,6 +141,15 @@ func (s *Scrubber) Text(text string) string {
 	return s.values.Text(s.withoutOwners(text))
 }
 
+// Accounted is the last step of [Scrubber.Text] alone, for text that a comparing
+// scrubber has been over. It takes out values, and leaves paths as they are.
+func (s *Scrubber) Accounted(text string) string {
+	if s.values == nil {
+		return text
+	}
+	return s.values.Text(text)
+}
+
 // withoutOwners takes out secrets, and all that says whose a crash or its project is.
 func (s *Scrubber) withoutOwners(text string) string {
 	text = s.replacePaths(s.secrets.Text(plaintext.Clean(text)))
@@ -136,8 +163,8 @@ func (s *Scrubber) withoutOwners(text string) string {
 	return replacePrivateFolders(text)
 }
 
-// source is [Scrubber.Text] for the project's source code, which keeps its arguments and assignments.
-func (s *Scrubber) source(text string) string { return s.values.Source(s.withoutOwners(text)) }
+// diff is [Scrubber.Text] for a change to the project's source, which keeps its arguments and assignments.
+func (s *Scrubber) diff(text string) string { return s.values.Diff(s.withoutOwners(text)) }
 
 // Prose is [Scrubber.Text] for what a person wrote, or for a fact of our own,
 // whose hashes, examples and folders are there on purpose.

@@ -7,6 +7,10 @@ import (
 	"github.com/fatal-guard/fatal-guard/tombstone"
 )
 
+// originKey marks a draft whose words were judged by their origin. That is not
+// done twice, since the source that had them may have been fixed by now.
+const originKey = "origins_checked"
+
 // Symptom is what a draft says of its crash.
 type Symptom struct{ Title, Summary, Problem string }
 
@@ -18,7 +22,10 @@ func (d *Draft) Symptom(t *tombstone.Tombstone) Symptom {
 	if t == nil && d.TombstoneHash != "" {
 		t = &tombstone.Tombstone{Snippet: problem}
 	}
-	scrub := NewScrubber(t)
+	scrub := NewComparingScrubber(t)
+	if d.front.Text(originKey) != "true" {
+		scrub = NewScrubber(t)
+	}
 	// The fingerprint that tells two titles apart looks random, but is our own.
 	suffix := " (" + d.Fingerprint + ")"
 	title, distinguished := strings.CutSuffix(plaintext.OneLine(d.Title), suffix)

@@ -11,7 +11,7 @@ import (
 // It runs no other program.
 func (q *Queue) Finish(t *tombstone.Tombstone, r draft.Resolution) (Result, error) {
 	// A solved draft's counts stay as they are, so there is no need to ask git about it.
-	results, errs := q.addAll([]Bug{{Tombstone: t}}, func(string) bool { return true })
+	results, errs := q.addAll([]Bug{{Tombstone: t, diff: r.Diff}}, func(string) bool { return true })
 	result, err := results[0], errs[0]
 	if err != nil {
 		return result, err

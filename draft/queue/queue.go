@@ -74,6 +74,8 @@ type Bug struct {
 	Tombstone *tombstone.Tombstone
 	// Repeats are the others. They may name the same crash more than once.
 	Repeats []Crash
+
+	diff string // that fixed it
 }
 
 // Crash is all that it takes to count a tombstone.
@@ -110,7 +112,7 @@ func (q *Queue) addAll(bugs []Bug, frozen func(name string) bool) ([]Result, []e
 		}
 		parallel.Compute(len(bugs), func(i int) {
 			if paths[i] == "" {
-				fresh[i] = draft.New(bugs[i].Tombstone)
+				fresh[i] = draft.NewAfter(bugs[i].Tombstone, bugs[i].diff)
 			}
 		})
 		// Names and titles are given out in order, so the same input gives the same drafts.

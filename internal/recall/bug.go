@@ -35,7 +35,7 @@ type Crash struct {
 
 // New prepares a tombstone for comparing.
 func New(t *tombstone.Tombstone) *Crash {
-	c := &Crash{tombstone: t, scrub: draft.NewScrubber(t)}
+	c := &Crash{tombstone: t, scrub: draft.NewComparingScrubber(t)}
 	for i, bug := range t.Bugs() {
 		b := &Bug{Bug: bug, crash: c, headline: c.phrase(bug.Headline()), message: c.phrase(bug.Message), main: i == 0}
 		if b.main {

@@ -37,8 +37,8 @@ func (s *scanner) findAssignments() {
 		if byteAt(s.text, start) == ' ' { // source code has this form too, so only a number is taken
 			nameEnd, start = skipBack(s.text, at, isBlank), start+1
 		}
-		end := tokenEnd(s.text, start)
-		value := strings.TrimRight(s.text[start:end], ".")
+		end := termEnd(s.text, start)
+		value := s.text[start:end]
 		isCodeOrPath := oneOf("([/", byteAt(s.text, end)) || start > at+1 && !all(value, isDigit)
 		if isName(byteAt(s.text, nameEnd-1)) && !isCodeOrPath && isUnfamiliar(value) && !strs.InList(describingKeys, lastWord(s.text[max(nameEnd-32, 0):nameEnd])) {
 			s.add(start, start+len(value), kindValue)
@@ -72,4 +72,14 @@ func (s *scanner) findTracedArguments() {
 		}
 		return len(line)
 	})
+}
+
+// isUnfamiliar is the test for a value in a place that holds names as often as
+// data. It keeps paths, flags, sentences, small numbers and public names.
+func isUnfamiliar(value string) bool {
+	if len(value) < shortestTerm || isPath(value) || value[0] == '-' || value[0] == '$' || strings.Contains(value, markerOpen) {
+		return false
+	}
+	w := wordingOf(value)
+	return all(value, isDigit) || w.public == 0 && w.plain+w.unknown > 0 && !isTestOrError(value)
 }

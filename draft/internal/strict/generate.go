@@ -1,7 +1,7 @@
 //go:build ignore
 
 // This program counts the words of the Go distribution's source, which has both
-// English and names from code, and writes the three tables that model them.
+// English and names from code, and writes the two tables that model them.
 package main
 
 import (
@@ -20,9 +20,8 @@ import (
 const (
 	symbols = 27 // the edge of a word, then a to z
 	// A word counts once for each package that has it, so that no subject dominates.
-	leastPackages   = 2
-	commonPackages  = 30
-	shortestUnknown = 9 // as in unknown.go
+	leastPackages  = 2
+	commonPackages = 30
 )
 
 func main() {
@@ -30,16 +29,11 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	var common, long []string
+	var common []string
 	for _, word := range slices.Sorted(maps.Keys(packages)) {
 		if packages[word] >= commonPackages && len(word) >= 3 {
 			common = append(common, word)
-		} else if packages[word] >= leastPackages && len(word) >= shortestUnknown {
-			long = append(long, word)
 		}
-	}
-	if err := os.WriteFile("long.txt", []byte(" "+strings.Join(long, " ")+" \n"), 0o644); err != nil {
-		log.Fatal(err)
 	}
 	if err := os.WriteFile("common.txt", []byte(strings.Join(common, "\n")+"\n"), 0o644); err != nil {
 		log.Fatal(err)

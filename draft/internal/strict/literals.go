@@ -53,7 +53,7 @@ func (s *scanner) findLiterals(from, to, nesting int) {
 			}
 			r := s.roleOf(l, depth > 0, previous)
 			switch isClosed := l.after > l.end; {
-			case (isClosed || r == data) && isRemoved(text[l.start:l.end], r):
+			case r == data && !isImpersonal(text[l.start:l.end]):
 				s.add(l.start, l.end, kindValue)
 			case !isClosed: // an apostrophe
 				continue
@@ -177,29 +177,9 @@ func lastWord(s string) (last string) {
 	return strings.ToLower(last)
 }
 
-func isRemoved(value string, r role) bool {
-	switch r {
-	case quotation:
-		return isPassphrase(value)
-	case name:
-		return isUnfamiliar(value)
-	default:
-		return !isAccountedFor(value)
-	}
-}
-
-// isPassphrase recognises a few plain words of which programs use one at most.
-func isPassphrase(value string) bool {
-	if !all(value, func(c byte) bool { return isLower(c) || c == ' ' }) || strings.Count(value, " ") < 3 {
-		return false
-	}
-	m := makeupOf(value)
-	return m.words == strings.Count(value, " ")+1 && m.words <= 8 && m.familiar <= 1
-}
-
-// isAccountedFor reports whether a piece of data can be seen to be nobody's own:
+// isImpersonal reports whether a piece of data can be seen to be nobody's own:
 // a path, an address, a flag, a message, a constant, or one everyday word.
-func isAccountedFor(value string) bool {
+func isImpersonal(value string) bool {
 	const short = 3
 	switch {
 	case len(value) <= short, markerLen(value) == len(value), isPath(value), isSentence(value), value[0] == '-' && !strings.Contains(value, "="):
@@ -219,4 +199,18 @@ func isAccountedFor(value string) bool {
 		return all(value, isName)
 	}
 	return m.words == 1 && m.familiar == 1 && m.oddNumbers == 0 && !strings.ContainsAny(value, symbols)
+}
+
+// isPath recognises a path, a URL or a file's name.
+func isPath(value string) bool {
+	return !strings.ContainsAny(value, "!^") && (strings.Contains(value, "/") || strings.Contains(value, `:\`) || isFileName(value))
+}
+
+// isSentence tells a message from a name or a passphrase by its words.
+func isSentence(value string) bool {
+	if !strings.Contains(value, " ") {
+		return false
+	}
+	m := makeupOf(value)
+	return m.familiar >= 2 && 2*m.familiar >= m.words || m.familiar > 0 && m.familiar == m.words || m.words > 8
 }

@@ -2,9 +2,10 @@
 // part of a sentence, a name, a path or a small number. Package redact needs a
 // reason to call a value secret; this one needs a reason to keep it.
 //
-// It goes by two things. A value's form: random.go, madeup.go, numbers.go and
-// dumps.go. And its place, since what a program prints as data could be anything:
-// literals.go, assignments.go and unknown.go.
+// It goes by three things. A term's origin, which must be vocabulary or code:
+// account.go. A value's form, since code has keys and ids too: random.go, numbers.go
+// and dumps.go. And its place, since what a program prints as data could be
+// anything: literals.go and assignments.go.
 package strict
 
 import (
@@ -27,32 +28,24 @@ const markerOpen = "[REDACTED:"
 
 // Filter removes values from the texts of one crash. It is safe for concurrent use.
 type Filter struct {
-	repeats []string        // values that one of the texts showed to be data
-	names   map[string]bool // odd words that one of them showed to be a name
+	repeats []string // values that one of the texts showed to be data
+	origins Origins
 }
 
 // New returns a Filter for a crash with these texts. A value that stands as data
 // in one of them is also removed where it is repeated, as in the error's sentence.
-func New(texts ...string) *Filter {
+//
+// If origins is nil, the filter goes by form and place alone. What that leaves is
+// fit to compare, but not to publish.
+func New(origins Origins, texts ...string) *Filter {
 	const most = 32 // keeps Text linear
-	f := &Filter{names: map[string]bool{}}
-	for _, text := range texts {
-		s := scanner{text: text}
-		for _, name := range s.findValuesByWords(nil) {
-			f.names[name] = true
-		}
-		s.eachUnknownWord(func(start, end int, isName bool) {
-			if isName {
-				f.names[text[start:end]] = true
-			}
-		})
-	}
+	f := &Filter{origins: origins}
 	for _, text := range texts {
 		s := scanner{text: text}
 		s.findData()
-		s.findUnknownWords(f.names)
 		for _, found := range s.found {
-			if value := text[found.start:found.end]; len(f.repeats) < most && f.isWorthRepeating(value) && !slices.Contains(f.repeats, value) {
+			value := text[found.start:found.end]
+			if len(f.repeats) < most && isUnfamiliar(value) && !slices.Contains(f.repeats, value) && (origins == nil || !origins.InCode(value)) {
 				f.repeats = append(f.repeats, value)
 			}
 		}
@@ -60,33 +53,33 @@ func New(texts ...string) *Filter {
 	return f
 }
 
-// isWorthRepeating is false for what may also be a name in the program, as the
-// key of a KeyError is.
-func (f *Filter) isWorthRepeating(value string) bool {
-	return len(value) >= 6 && !strings.Contains(value, markerOpen) && !f.names[value] && (isUnfamiliar(value) || isUnknownWord(value))
-}
-
 // Text returns clean text with each such value replaced by [REDACTED:kind].
 func (f *Filter) Text(text string) string {
 	s := scanner{text: text}
-	f.findByForm(&s)
+	f.find(&s, f.origins)
 	s.findData()
-	s.findUnknownWords(f.names)
 	return s.replaced()
 }
 
-// Source is [Filter.Text] for source code, where arguments and assignments are
-// the point. A value goes only by its form, or as a repeat from the crash.
-func (f *Filter) Source(text string) string {
-	s := scanner{text: text}
-	f.findByForm(&s)
-	return s.replaced()
-}
-
-func (f *Filter) findByForm(s *scanner) {
+// find records all but what goes for its place.
+func (f *Filter) find(s *scanner, origins Origins) {
+	s.findRandom()
+	if origins != nil {
+		s.found = slices.DeleteFunc(s.found, func(found span) bool { return isRareName(s.text[found.start:found.end], origins) })
+	}
 	s.findDumps()
 	s.findNumbers()
-	s.findValuesByWords(f.names)
+	if origins != nil {
+		// The origin of what has gone for its form is of no interest.
+		rest := scanner{text: s.blanked()}
+		rest.findUnaccounted(origins)
+		for _, term := range rest.found {
+			if byteAt(s.text, term.end) != byteAt(rest.text, term.end) { // the prefix of such a value shares its marker
+				term.end++
+			}
+			s.found = append(s.found, term)
+		}
+	}
 	for _, value := range f.repeats {
 		s.findRepeats(value)
 	}
@@ -108,6 +101,20 @@ func (s *scanner) add(start, end int, kind string) {
 	if start < end {
 		s.found = append(s.found, span{start, end, kind})
 	}
+}
+
+// blanked returns the text with a line break for each byte of the values found so far.
+func (s *scanner) blanked() string {
+	if len(s.found) == 0 {
+		return s.text
+	}
+	text := []byte(s.text)
+	for _, found := range s.found {
+		for at := found.start; at < found.end; at++ {
+			text[at] = '\n'
+		}
+	}
+	return string(text)
 }
 
 func (s *scanner) findData() {
@@ -132,7 +139,7 @@ func (s *scanner) each(part string, found func(start, end int) (next int)) {
 
 func (s *scanner) findRepeats(value string) {
 	s.each(value, func(start, end int) int {
-		if !isAlnum(byteAt(s.text, start-1)) && !isAlnum(byteAt(s.text, end)) {
+		if !isName(byteAt(s.text, start-1)) && !isName(byteAt(s.text, end)) {
 			s.add(start, end, kindValue)
 		}
 		return end

@@ -28,10 +28,26 @@ func readCases(t testing.TB) (cases []string) {
 	return cases
 }
 
+// project is the origins of a crash, without a disk.
+type project struct {
+	code Code
+	data Data
+}
+
+func (p *project) InCode(term string) bool { return p.code.Has(term) }
+func (p *project) InData(term string) bool { return p.data.Has(term) }
+
+// filterFor returns the filter for a crash of which only the output is known.
+func filterFor(output string) *Filter {
+	p := new(project)
+	p.code.AddOutput(output)
+	return New(p, output)
+}
+
 func TestCases(t *testing.T) {
 	for _, c := range readCases(t) {
 		text := unmark.Replace(c)
-		filter := New(text)
+		filter := filterFor(text)
 		got := filter.Text(text)
 		if anyMarker.ReplaceAllString(got, "█") != anyMarker.ReplaceAllString(marked.ReplaceAllString(c, "█"), "█") {
 			t.Errorf("\ncase %q\n got %q", c, got)
@@ -55,7 +71,7 @@ func TestGeneratedValuesGo(t *testing.T) {
 				for i := range value {
 					value[i] = alphabet[values.IntN(len(alphabet))]
 				}
-				got := New().Text("refused " + string(value) + " twice")
+				got := New(new(project)).Text("refused " + string(value) + " twice")
 				for i := range length - piece + 1 {
 					if strings.Contains(got, string(value[i:i+piece])) {
 						missed++
@@ -72,7 +88,7 @@ func TestGeneratedValuesGo(t *testing.T) {
 
 func checkWhole(t *testing.T, text string) {
 	text = strings.ToValidUTF8(text, "?")
-	if got := New(text).Text(text); !utf8.ValidString(got) {
+	if got := filterFor(text).Text(text) + filterFor(text).Diff(text); !utf8.ValidString(got) {
 		t.Errorf("%q became %q", text, got)
 	}
 }

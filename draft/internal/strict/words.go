@@ -25,27 +25,35 @@ postgres postgresql prettier prod production psql psycopg pyenv pylint pypy pyte
 runner rust rustc rustup rvm sass sbt scala scss sdk server shell spec spring sql sqlite ssh ssl staging sudo swift systemd tcp terraform tls toml torch tox
 travis tsc tsx typescript ubuntu urllib utf venv vite vitest vue web webpack wget wheel windows worker workflow xcode xml yaml yarn yml`
 
-// vocabulary is built on first use, and costs nothing at start-up.
-var vocabulary struct {
+// familiarWords says of each whether it is a tool's name. It is built on first use, and costs nothing at start-up.
+var familiarWords struct {
 	sync.Once
-	words map[string]bool
+	isTool map[string]bool
 }
 
-func buildVocabulary() {
-	vocabulary.words = make(map[string]bool, 4096)
-	for word := range strings.FieldsSeq(commonWords + toolWords) {
-		vocabulary.words[word] = true
+func buildFamiliarWords() {
+	familiarWords.isTool = make(map[string]bool, 4096)
+	for word := range strings.FieldsSeq(commonWords) {
+		familiarWords.isTool[word] = false
 	}
-	// People make passwords of these.
-	for word := range strings.FieldsSeq("secret password pass admin hello master super magic") {
-		delete(vocabulary.words, word)
+	for word := range strings.FieldsSeq(toolWords) {
+		familiarWords.isTool[word] = true
+	}
+	for word := range strings.FieldsSeq(passwordWords) {
+		delete(familiarWords.isTool, word)
 	}
 }
 
 // isFamiliar reports whether a word is one that programs commonly print.
 func isFamiliar(word string) bool {
-	vocabulary.Do(buildVocabulary)
-	return vocabulary.words[strings.ToLower(word)]
+	familiarWords.Do(buildFamiliarWords)
+	_, found := familiarWords.isTool[strings.ToLower(word)]
+	return found
+}
+
+func isToolWord(word string) bool {
+	familiarWords.Do(buildFamiliarWords)
+	return familiarWords.isTool[strings.ToLower(word)]
 }
 
 // wordsOf yields each word of s with its position. Words end at punctuation,

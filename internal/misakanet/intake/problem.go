@@ -28,7 +28,7 @@ func problem(t *tombstone.Tombstone, scrub *draft.Scrubber, fingerprint string) 
 	prepare := func(text string, limit int) string {
 		return plaintext.Head(plaintext.OneLine(mcp.Preredact(acceptable(scrub.Text(text)))), limit)
 	}
-	failure, program := strings.TrimSuffix(prepare(commonError(t), 300), "."), prepare(programOf(t), 30)
+	failure, program := strings.TrimSuffix(prepare(commonError(t, scrub), 300), "."), prepare(programOf(t), 30)
 	label := "fp_" + fingerprint
 	switch {
 	case program == "" || strings.HasPrefix(failure, program+":"):
@@ -62,7 +62,7 @@ func asText(line string) string {
 
 // commonError returns what all repeats of a bug say. It works from the fields
 // that a tombstone line has, so that both sizes give the same.
-func commonError(t *tombstone.Tombstone) string {
+func commonError(t *tombstone.Tombstone, scrub *draft.Scrubber) string {
 	switch t.Cause {
 	case tombstone.CauseTimeout:
 		return "timed out"
@@ -74,7 +74,7 @@ func commonError(t *tombstone.Tombstone) string {
 		return "could not start"
 	}
 	// Scrubbing comes before the masking, which would leave half a host's name unrecognised.
-	scrub := draft.NewScrubber(&tombstone.Tombstone{Host: t.Host, Command: t.Command, Message: t.Message, Snippet: t.Snippet, StackSnippet: t.StackSnippet})
+	byLine := draft.NewComparingScrubber(&tombstone.Tombstone{Host: t.Host, Command: t.Command, Message: t.Message, Snippet: t.Snippet, StackSnippet: t.StackSnippet})
 	// Whatever may depend on the machine becomes 0, which is masked below like any number.
 	portable := func(text string) string {
 		// Only its quotes, or a full tombstone, tell where a path with spaces ends.
@@ -89,7 +89,7 @@ func commonError(t *tombstone.Tombstone) string {
 			}
 			return parts[1] + "0" // perhaps the checkout itself
 		})
-		return redactionMark().ReplaceAllLiteralString(scrub.Text(text), "0")
+		return redactionMark().ReplaceAllLiteralString(scrub.Accounted(byLine.Text(text)), "0")
 	}
 	// For some tools, the diagnosis knows which part of the message varies.
 	message := portable(t.Message)

@@ -1,0 +1,103 @@
+package strict
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestSourceAccountsForItsNamesOnly(t *testing.T) {
+	for _, c := range []struct {
+		file, source, term string
+		stays              bool
+	}{
+		{"a.py", "total = plumify(3)", "plumify", true},
+		{"a.py", "print(flux_capacitor)", "flux_capacitor", true},
+		{"a.py", "import plumtractor.figs", "plumtractor", true},
+		{"a.py", "return basket.voucher", "Voucher", true},
+		{"a.py", `db.execute("select qty_onhnd from t")`, "qty_onhnd", true},
+		{"a.py", `raise Error("tariff unbalanced")`, "tariff", true},
+		{"a.py", `row["plumname"]`, "plumname", true},
+		{"a.py", `RATES = "tariffs_2024.csv"`, "tariffs_2024.csv", true},
+		{"a.py", "class Pallet: pass\ndef restock(): pass", "Pallet.restock", true},
+		{"a.js", `require("plum-tractor")`, "plum-tractor", true},
+		{"a.sh", "goreleaser build && $PLUMTRACTOR", "goreleaser", true},
+		{"Makefile", "plumify:\n\tpip install plumtractor", "plumtractor", true},
+		{"package.json", `{"dependencies": {"plum-tractor-fig": "1"}}`, "plum-tractor-fig", true},
+		{"a.yml", "server_plum: a", "server_plum", true},
+
+		{"a.py", "RELAY = 'plumtractor'", "plumtractor", false},
+		{"a.py", "RELAY = 'plumtractor", "plumtractor", false},
+		{"a.py", "RELAY = plumtractor", "plumtractor", false},
+		{"a.py", "RELAY = 'marmalade walnut tulip'", "marmalade", false},
+		{"a.py", "login('ada', 'plumtractor')  # or figtractor", "plumtractor", false},
+		{"a.py", "login()  # with plumtractor", "plumtractor", false},
+		{"a.py", "assert got == 'castle1970'", "castle1970", false},
+		{"a.py", `connect("host=db user=ada key=plumtractor")`, "plumtractor", false},
+		{"a.js", "const c = {relay: 'plumtractor'}", "plumtractor", false},
+		{"a.sh", "./upload deploy plumtractor", "plumtractor", false},
+		{"a.sh", "RELAY=plumtractor ./upload", "plumtractor", false},
+		{"a.sql", "select * from t where [plumtractor];", "plumtractor", false},
+		{"package.json", `{"config": {"relay": "plumtractor"}}`, "plumtractor", false},
+		{"a.yml", "relay: plumtractor\nall:\n- plumtractor", "plumtractor", false},
+	} {
+		dialect, ok := DialectOf(c.file)
+		if !ok {
+			t.Fatal(c.file, "has no dialect")
+		}
+		p, text := new(project), "cannot find "+c.term+" here"
+		if got := New(p).Text(text); got == text {
+			t.Errorf("%s stays without any source", c.term)
+		}
+		p.code.AddSource(c.source, dialect)
+		if got := New(p).Text(text); (got == text) != c.stays {
+			t.Errorf("with %q in %s: %s", c.source, c.file, got)
+		}
+	}
+}
+
+func TestValuesOfDataGoThoughTheyAreVocabulary(t *testing.T) {
+	const text = "refused dragon, open-window-table, 48392017 and monkey castle in production on ubuntu-latest 3.11.2: upload failed"
+	p := new(project)
+	if got := New(p).Text(text); got != text {
+		t.Fatal(got)
+	}
+	p.data.AddFile("[smtp]\r\nlogin = dragon\r\n<key>open-window-table</key>\n{\"pin\": 48392017}\nmonkey castle\n")
+	p.data.AddFile("stage: production\nos: ubuntu-latest\npython: 3.11.2\nError: upload failed\nrefused: true\n")
+	const want = "refused █, █, █ and █ █ in production on ubuntu-latest 3.11.2: upload failed"
+	if got := anyMarker.ReplaceAllString(New(p).Text(text), "█"); got != want {
+		t.Error(got)
+	}
+	p.code.AddSource("dragon()", Program)
+	if got := New(p).Text(text); !strings.Contains(got, "dragon") {
+		t.Error("a name of the code went:", got)
+	}
+}
+
+func TestDiffLosesRotatedValuesAndKeepsRemovedNames(t *testing.T) {
+	const diff = `--- a/mailroom.py
++++ b/mailroom.py
+@@ -1,3 +1,3 @@
+-RELAY = "⟦plumtractor⟧"
++RELAY = "⟦dragon⟧"
+-plumify("ada", "⟦castle1970⟧", mode="strict")
++deplumify("ada", "⟦rabbit.snow.star9⟧", mode="default")
+--- a/a.yml
++++ b/a.yml
+-login: ⟦forestsnow⟧
++login: ⟦monkey⟧
+`
+	got := New(new(project)).Diff(unmark.Replace(diff))
+	if anyMarker.ReplaceAllString(got, "█") != marked.ReplaceAllString(diff, "█") {
+		t.Error(got)
+	}
+}
+
+func TestListsAreSearchable(t *testing.T) {
+	for _, list := range []string{publicWords, plainWords} {
+		for word := range strings.FieldsSeq(list) {
+			if !listed(list, word) || listed(list, word+"!") {
+				t.Fatal(word)
+			}
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package strict
+
+import (
+	"strings"
+
+	"github.com/fatal-guard/fatal-guard/internal/base/strs"
+)
+
+// Data is the values of some files that a program may have read. It is for those
+// that would otherwise pass as vocabulary. The zero value is empty.
+type Data struct{ values map[string]bool }
+
+// Has reports whether a term is one of the values.
+func (d *Data) Has(term string) bool { return d.values[term] }
+
+// AddFile adds the values of a file in any of the usual formats: what stands by
+// itself on a line, in quotes, between tags or commas, or after a key.
+func (d *Data) AddFile(text string) {
+	const delimiters = "\"'=:,;|<>[]{}\t\r\n"
+	for at := 0; at < len(text); {
+		end := skip(text, at, func(c byte) bool { return !oneOf(delimiters, c) })
+		next := byteAt(text, skip(text, end, func(c byte) bool { return oneOf(`"' `, c) }))
+		isKey := next == '=' || next == ':' || oneOf("<[", byteAt(text, at-1)) && oneOf(">]", byteAt(text, end))
+		if !isKey {
+			d.add(strings.Trim(text[at:end], " -"))
+		}
+		at = end + 1
+	}
+}
+
+// addAssigned adds the strings that a line of source code assigns.
+func (d *Data) addAssigned(line string) {
+	l := sourceLine{text: strings.TrimSpace(line)}
+	for start, end := range termsOf(l.text) {
+		l.readUpTo(start)
+		if start == l.open+1 && end <= l.close && l.stringUse == asValue {
+			d.add(l.text[start:l.close])
+		}
+	}
+}
+
+func (d *Data) add(value string) {
+	const longest = 80
+	if len(value) < shortestTerm || len(value) > longest || strings.Contains(value, "/") {
+		return
+	}
+	isPhrase := strings.Contains(value, " ")
+	if isPhrase && (!all(value, func(c byte) bool { return isLetter(c) || c == ' ' }) || isSentence(value)) {
+		return
+	}
+	for start, end := range termsOf(value) {
+		if term := value[start:end]; mayBePrivate(term) && (!isPhrase || standingOf(term) != public) {
+			if d.values == nil {
+				d.values = map[string]bool{}
+			}
+			d.values[strings.Clone(term)] = true
+		}
+	}
+}
+
+// mayBePrivate is false for the settings that many projects share: ubuntu-latest, 3.11.2, main.js.
+func mayBePrivate(term string) bool {
+	if all(term, isDigit) {
+		return !isLimit(term)
+	}
+	hasWord := false
+	for _, word := range wordsOf(term) {
+		if isToolWord(word) {
+			return false
+		}
+		hasWord = hasWord || len(word) > 2 && !isDigit(word[0])
+	}
+	return hasWord && !isFileName(term) && !isCode(term) && !strs.ContainsAny(term, "Error", "Exception")
+}

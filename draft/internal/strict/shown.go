@@ -1,0 +1,68 @@
+package strict
+
+import (
+	"strings"
+
+	"github.com/fatal-guard/fatal-guard/internal/base/strs"
+)
+
+// AddOutput adds the terms that a crash's output itself shows to be code: those
+// of frames, types and tests. They are all there is of a project that
+// is not on this machine.
+func (c *Code) AddOutput(text string) {
+	previous := ""
+	for line := range strings.Lines(text) {
+		code := strings.TrimSpace(line)
+		if strings.HasPrefix(previous, `File "`) && isBlank(line[0]) { // Python quotes the frame's line
+			c.AddSource(code, Program)
+		}
+		previous = code
+		if strings.HasPrefix(code, "at ") && isBlank(line[0]) || strings.HasPrefix(code, `File "`) {
+			c.AddNames(code)
+			continue
+		}
+		done := 0
+		for start, end := range termsOf(code) {
+			switch term := code[start:end]; {
+			case isFileName(term) && oneOf(":(", byteAt(code, end)) && isDigit(byteAt(code, end+1)), strs.InList(packageFolders, term):
+				if end > done {
+					start, done = placeAround(code, done, start, end)
+					c.AddNames(code[start:done])
+				}
+			case isTestOrError(term), isUpper(term[0]) && (strings.HasPrefix(code[end:], "::") || strings.HasSuffix(code[:start], "::")):
+				c.add(term, asName)
+			}
+		}
+	}
+}
+
+const packageFolders = " node_modules site-packages dist-packages gems "
+
+// placeAround widens a part of a path to all of it, with the function of "name (file:3)" or "file:3:in 'name'".
+func placeAround(line string, floor, start, end int) (int, int) {
+	inPath := func(c byte) bool { return inToken(c) || c == '/' || c == '\\' }
+	start = floor + skipBack(line[floor:], max(start-floor, 0), inPath)
+	if strings.HasSuffix(line[floor:start], " (") {
+		function := skipBack(line, start-len(" ("), func(c byte) bool { return c != ' ' })
+		if function <= len("> ") {
+			start = function
+		}
+	}
+	if !isFileName(line[start:end]) { // the package's own folder, but not what was looked for in it
+		return start, termEnd(line, skip(line, end, func(c byte) bool { return oneOf(`/\@`, c) }))
+	}
+	if at := skip(line, end+1, isDigit); strings.HasPrefix(line[at:], ":in ") {
+		return start, termEnd(line, min(at+len(":in '"), len(line)))
+	}
+	return start, end
+}
+
+func isTestOrError(term string) bool {
+	for _, ending := range [...]string{"Error", "Exception", "Warning", "Test", "Tests"} {
+		if strings.HasSuffix(term, ending) {
+			return true
+		}
+	}
+	name := term[strings.LastIndexByte(term, '.')+1:]
+	return strings.HasPrefix(name, "test_") || strings.HasPrefix(strings.ToLower(name), "test") && isUpper(byteAt(name, len("test")))
+}
