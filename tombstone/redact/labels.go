@@ -108,8 +108,7 @@ func announced(s *scanner, at int) int {
 // masked finds the value that a job asks its CI runner to hide.
 func masked(s *scanner, at int) int {
 	start, end := cilog.MaskedSpan(s.text, at)
-	isMask := slices.ContainsFunc(cilog.MaskCommands[:], func(command string) bool { return strings.HasPrefix(s.text[at:], command) })
-	if isMask && !isPlaceholder(s.text[start:end]) {
+	if cilog.StartsMask(s.text[at:]) && !isPlaceholder(s.text[start:end]) {
 		s.add(start, end, kindSecret)
 	}
 	return end

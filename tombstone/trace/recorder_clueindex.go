@@ -73,7 +73,7 @@ func keptClues() *clueIndex {
 		// A fresh page that is read before it is written faults twice, and the second time stops the other cores.
 		clear(keptCluesIndex.grams[:])
 		clear(keptCluesIndex.keys[:])
-		for _, command := range cilog.MaskCommands {
+		for _, command := range cilog.MaskSpellings() {
 			keptCluesIndex.add(clue{text: command, keep: tierMask})
 		}
 		for _, f := range formats {

@@ -15,7 +15,7 @@ func TestMaskedValuesOutliveTheTail(t *testing.T) {
 		var want []string
 		for i := range 300 { // at all kinds of places in a page and a batch
 			want = append(want, fmt.Sprintf("value-%d-%s", i, strings.Repeat("x", i*7)))
-			command := []string{"::add-mask::", "##[add-mask]", "##vso[task.setsecret]", "##vso[task.setvariable variable=a;issecret=true]"}[i%4]
+			command := []string{"::add-mask::", "##[add-mask]", "##vso[task.setsecret]", "##vso[task.setvariable variable=a;issecret=true]", "::ADD-MASK::"}[i%5]
 			stream.WriteString(command + want[i] + "\n" + strings.Repeat(filler, 2*i))
 		}
 		got := MaskedIn(strings.NewReader(stream.String()))

@@ -8,8 +8,26 @@ import (
 )
 
 // MaskCommands are how the commands start by which a job asks its runner to hide
-// a value. Azure's setvariable is one only with issecret=true.
+// a value. Azure's setvariable is one only with issecret=true. The runners
+// take them in any letter case.
 var MaskCommands = [...]string{"::add-mask::", "##[add-mask]", "##vso[task.setsecret", "##vso[task.setvariable"}
+
+// MaskSpellings returns the [MaskCommands] in the letter cases that people write
+// them in, for a search that compares bytes.
+func MaskSpellings() []string {
+	return append(MaskCommands[:], "::ADD-MASK::", "::Add-Mask::", "::Add-mask::", "::add-Mask::", "##[ADD-MASK]",
+		"##vso[task.setSecret", "##vso[task.setVariable", "##vso[task.SetSecret", "##vso[task.SetVariable", "##VSO[TASK.SET")
+}
+
+// StartsMask reports whether text starts with one of the [MaskCommands].
+func StartsMask(text string) bool {
+	return slices.ContainsFunc(MaskCommands[:], func(command string) bool { return hasPrefixFold(text, command) })
+}
+
+// hasPrefixFold first tries the byte after the :: or ##, which settles most of a log.
+func hasPrefixFold(text, prefix string) bool {
+	return len(text) >= len(prefix) && text[2]|0x20 == prefix[2]|0x20 && strings.EqualFold(text[:len(prefix)], prefix)
+}
 
 // MaskedSpan returns the place of the value in the mask command that starts at
 // position at of text. If it has none, the span is empty and lies at its end.
@@ -24,9 +42,9 @@ func MaskedSpan(text string, at int) (start, end int) {
 	}
 	end = at + len(command)
 	head, value, _ := strings.Cut(command, "]")
-	if rest, ok := strings.CutPrefix(command, MaskCommands[0]); ok {
-		value = rest
-	} else if strings.Contains(head, "setvariable") && !strings.Contains(strings.ToLower(head), "issecret=true") {
+	if hasPrefixFold(command, MaskCommands[0]) {
+		value = command[len(MaskCommands[0]):]
+	} else if head := strings.ToLower(head); strings.Contains(head, "setvariable") && !strings.Contains(head, "issecret=true") {
 		return end, end
 	}
 	if inSentence := len(before) == 2 && before[0] > ' ' && before[1] == ' ' && strings.HasPrefix(value, " "); inSentence {
@@ -40,14 +58,19 @@ func MaskedSpan(text string, at int) (start, end int) {
 // are written and with the runner's escapes, such as %0A, undone.
 func MaskedValues(text string) []string {
 	var values []string
-	for _, command := range MaskCommands {
+	for _, lead := range [...]string{"::", "##"} {
 		for from := 0; ; {
-			n := strings.Index(text[from:], command)
+			n := strings.Index(text[from:], lead)
 			if n < 0 {
 				break
 			}
-			start, end := MaskedSpan(text, from+n)
-			from = max(end, from+n+len(command))
+			at := from + n
+			from = at + 1
+			if !StartsMask(text[at:]) {
+				continue
+			}
+			start, end := MaskedSpan(text, at)
+			from = max(end, from)
 			if start == end {
 				continue
 			}
@@ -92,8 +115,8 @@ func (w *MaskWatcher) hold(part []byte) {
 }
 
 func (w *MaskWatcher) search(lines []byte) {
-	// Each starts with a byte that is rare in a log, which is what makes the search quick.
-	if bytes.Contains(lines, []byte("-mask")) || bytes.Contains(lines, []byte("#vso[task.set")) {
+	// Most lines have neither, and need not be copied.
+	if bytes.Contains(lines, []byte("::")) || bytes.Contains(lines, []byte("##")) {
 		if values := MaskedValues(string(lines)); values != nil {
 			w.Found(values)
 		}

@@ -10,17 +10,19 @@ import (
 
 func TestMaskedValues(t *testing.T) {
 	for text, want := range map[string]string{
-		"::add-mask::two words\r\nnext":                      "two words",
-		"a\n  ::add-mask:: one \n::add-mask::two":            "one|two",
-		"+ echo '::add-mask::it is'\n":                       "it is",
-		"::add-mask::a%0Ab":                                  "a%0Ab|a\nb",
-		"##[add-mask]old]form":                               "old]form",
-		"##vso[task.setsecret]50%AZP25":                      "50%AZP25|50%",
-		"##vso[task.setvariable variable=a;isSecret=true]it": "it",
-		"##vso[task.setvariable variable=a]public":           "",
-		"use ::add-mask:: to hide it":                        "",
-		"::add-mask::\nnext":                                 "",
-		"##vso[task.setsecret":                               "",
+		"::add-mask::two words\r\nnext":                        "two words",
+		"a\n  ::add-mask:: one \n::add-mask::two":              "one|two",
+		"+ echo '::add-mask::it is'\n":                         "it is",
+		"std::add :::aDD-MasK::one\n###VSO[task.setSecret]two": "one|two",
+		"##vso[task.SetVariable variable=a]public":             "",
+		"::add-mask::a%0Ab":                                    "a%0Ab|a\nb",
+		"##[add-mask]old]form":                                 "old]form",
+		"##vso[task.setsecret]50%AZP25":                        "50%AZP25|50%",
+		"##vso[task.setvariable variable=a;isSecret=true]it":   "it",
+		"##vso[task.setvariable variable=a]public":             "",
+		"use ::add-mask:: to hide it":                          "",
+		"::add-mask::\nnext":                                   "",
+		"##vso[task.setsecret":                                 "",
 	} {
 		if got := strings.Join(cilog.MaskedValues(text), "|"); got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
@@ -29,7 +31,7 @@ func TestMaskedValues(t *testing.T) {
 }
 
 func TestMaskWatcherFindsMasksHoweverTheStreamIsCut(t *testing.T) {
-	const stream = "a\n::add-mask::plum\r\nb\n##[add-mask]fig\n##vso[task.setsecret]quince\n::add-mask::unfinished"
+	const stream = "a\n::add-mask::plum\r\nb\n##[ADD-Mask]fig\n##vso[task.setsecret]quince\n::add-mask::unfinished"
 	for size := 1; size <= len(stream); size++ {
 		var got []string
 		w := cilog.MaskWatcher{Found: func(values []string) { got = append(got, values...) }}
