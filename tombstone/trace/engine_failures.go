@@ -26,11 +26,12 @@ type testBug struct {
 }
 
 // testBugs returns the bugs in a series of failed tests, the main one first,
-// and how many tests the series names.
+// and how many tests failed.
 func (o *output) testBugs(first *report) (bugs []*testBug, tests int) {
 	byParts := map[string]*testBug{}
 	type testID struct{ name, file string }
 	seen, seenNames := map[testID]bool{}, map[string]bool{}
+	tally, inFull := o.failedTally(), 0
 	for i, r := range append([]*report{first}, first.followers...) {
 		if i > 0 && r.test == "" && r.runtime == "" || r.name == "" && strings.TrimSpace(r.message) == "" {
 			continue
@@ -43,6 +44,13 @@ func (o *output) testBugs(first *report) (bugs []*testBug, tests int) {
 		// A summary repeats a test, often with less of its error.
 		if r.test != "" && (seen[id] || seen[testID{name: r.test}] || id.file == "" && seenNames[r.test]) {
 			continue
+		}
+		// It may also name it differently, but adds none once all that failed are known.
+		if r.summarised && tally > 0 && inFull >= tally {
+			continue
+		}
+		if r.test != "" && !r.summarised {
+			inFull++
 		}
 		if r.test != "" {
 			seen[id], seenNames[r.test] = true, true
@@ -70,7 +78,7 @@ func (o *output) testBugs(first *report) (bugs []*testBug, tests int) {
 	slices.SortStableFunc(bugs, func(a, b *testBug) int {
 		return cmp.Or(trueFirst(a.report.crashed, b.report.crashed), cmp.Compare(b.weight(), a.weight()))
 	})
-	return bugs[:min(len(bugs), maxBugs)], tests
+	return bugs[:min(len(bugs), maxBugs)], max(tests, tally)
 }
 
 // weight is how many tests a bug explains. One that stopped tests from being run counts as one.
@@ -121,7 +129,7 @@ func headline(d Diagnosis) string {
 // testDiagnoses returns a Diagnosis for each bug that a series of failed tests
 // shows, the main one first, and how many tests failed.
 func (o *output) testDiagnoses(first *report) ([]Diagnosis, int) {
-	bugs, named := o.testBugs(first)
+	bugs, failed := o.testBugs(first)
 	var all []Diagnosis
 	for _, bug := range bugs {
 		d := bug.diagnosis
@@ -129,7 +137,7 @@ func (o *output) testDiagnoses(first *report) ([]Diagnosis, int) {
 		d.Snippet = o.snippet(bug.report)
 		all = append(all, d)
 	}
-	return all, max(named, o.failedTally())
+	return all, failed
 }
 
 var (

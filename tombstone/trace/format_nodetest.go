@@ -30,7 +30,7 @@ func (nodeTest) read(o *output, i int) *report {
 	} else if isUnlistedSpecFailure(o, i) {
 		r = readSpecFailure(o, i)
 	} else if title, ok := strings.CutPrefix(o.trimmed(i), "not ok "); ok && !strs.ContainsAny(title, "# TODO", "# SKIP") {
-		r = readTAPFailure(o, i, strings.TrimPrefix(strings.TrimLeft(title, "0123456789"), " - "))
+		r = readTAPFailure(o, i, strings.TrimSpace(strings.TrimPrefix(strings.TrimLeft(title, "0123456789"), " - ")))
 	}
 	if r == nil || strings.Trim(r.message, "'") != "test failed" {
 		return r
@@ -82,7 +82,7 @@ func readTAPStack(o *output, i int, title string) *report {
 		return nil
 	}
 	r := readJSFailure(o, header, end)
-	r.start, r.test = i, strings.TrimSpace(title)
+	r.start, r.test = i, title
 	return r
 }
 
@@ -92,17 +92,20 @@ func readTAPFailure(o *output, i int, title string) *report {
 	if o.trimmed(i+1) != "---" {
 		return cmp.Or(readTAPStack(o, i, title), r)
 	}
-	margin := indentOf(o.line(i + 1))
+	margin := indentOf(o.line(i + 2)) // tape indents the keys further than the dashes
 	r.rank, r.end = rankTest, o.blockEnd(i+1, indentOf(o.line(i)))
 	var declared []Frame
+	fields := map[string]string{}
 	for at := i + 2; at < r.end; at++ {
 		if indentOf(o.line(at)) != margin {
 			continue
 		}
 		key, value, _ := strings.Cut(o.trimmed(at), ": ")
 		block := o.slice(at+1, o.blockEnd(at+1, margin))
-		if value == "|-" {
+		fields[key] = value
+		if isOneOf(value, "|", "|-", "|+", ">", ">-", ">+") { // YAML's marks for text on the lines below
 			value = sentence(o.line(at+1), block[min(1, len(block)):])
+			fields[key] = value
 		} else if len(value) > 1 && strings.ContainsAny(value[:1], "'\"`") {
 			value = strings.TrimSuffix(value[1:], value[:1])
 		}
@@ -131,5 +134,29 @@ func readTAPFailure(o *output, i int, title string) *report {
 	if !hasOwn(r.frames) {
 		r.frames = append(r.frames, declared...)
 	}
+	if fields["operator"] != "" && margin > indentOf(o.line(i+1)) {
+		explainTape(o, r, fields)
+	}
 	return r
+}
+
+// explainTape completes a failure from tape, whose "not ok" is one check, most often
+// with a stock title. The test is named by the comment above its checks:
+//
+//	# parses a list
+//	not ok 7 should be deeply equivalent
+//	  ---
+//	    operator: deepEqual
+//	    expected: [ 1 ]
+//	    actual:   []
+func explainTape(o *output, r *report, fields map[string]string) {
+	const reach = 5000
+	comment := o.above(r.start, reach, func(line string) bool { return line == Gap || strings.HasPrefix(line, "# ") })
+	if name, ok := strings.CutPrefix(o.line(comment), "# "); ok {
+		r.test = name
+	}
+	r.message = withValues(r.message, []string{"expected: " + fields["expected"], "actual: " + fields["actual"]})
+	if function, file, line, ok := splitJSFrame("at " + fields["at"]); ok && !hasOwn(r.frames) {
+		r.frames = append(r.frames, jsFrameAt(o, function, file, line))
+	}
 }

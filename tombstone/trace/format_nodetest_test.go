@@ -21,3 +21,11 @@ func TestMochasTAPGivesTheBugThatItsUsualReportDoes(t *testing.T) {
 		t.Errorf("got %q", fingerprints)
 	}
 }
+
+func TestTapesStockTitlesDoNotMakeTwoTestsOneBug(t *testing.T) {
+	const check = "not ok 1 should be truthy\n  ---\n    operator: ok\n    expected: true\n    actual:   false\n    at: Test.<anonymous> (/srv/shop/test/cart.js:3:9)\n  ...\n"
+	f := Failure{Argv: []string{"tape"}, Cwd: "/srv/shop", ExitCode: 1, Stdout: "# adds\n" + check + "# removes\n" + check}
+	if got := fingerprints(f, Diagnose(f)); len(got) != 2 || got[0] == got[1] {
+		t.Errorf("got %q", got)
+	}
+}

@@ -155,10 +155,9 @@ func readPytestSummary(o *output, i int) *report {
 		return nil
 	}
 	_, entry, _ := strings.Cut(o.line(i), " ")
-	id, text, explained := strings.Cut(entry, " - ")
-	file, test, _ := strings.Cut(id, "::")
+	file, test, text, explained := splitPytestEntry(entry)
 	r := &report{runtime: "python", message: o.line(i), rank: rankTest, inSeries: true, start: i, end: i + 1}
-	r.test, r.byFile, r.frames = strings.ReplaceAll(test, "::", "."), true, []Frame{o.frame("", file, 0)}
+	r.test, r.byFile, r.frames = test, true, []Frame{o.frame("", file, 0)}
 	if strings.HasPrefix(o.line(i), "ERROR ") {
 		r.test = ""
 	}
@@ -179,6 +178,22 @@ func readPytestSummary(o *output, i int) *report {
 	}
 	explainPytest(o, r, []string{text})
 	return r
+}
+
+// splitPytestEntry splits "path::Class::test[parameters] - message". It returns the
+// test as its section is titled. Parameters are any text, the separators included.
+func splitPytestEntry(entry string) (file, test, message string, explained bool) {
+	id, message, explained := strings.Cut(entry, " - ")
+	file, test, _ = strings.Cut(id, "::")
+	name, _, hasParameters := strings.Cut(test, "[")
+	parameters := ""
+	if hasParameters {
+		parameters, message, explained = strings.Cut(entry[len(file+"::"+name):], "] - ")
+		if explained {
+			parameters += "]"
+		}
+	}
+	return file, strings.ReplaceAll(name, "::", ".") + parameters, message, explained
 }
 
 // pythonFunction returns the function that holds a line of a source file, or "".

@@ -39,7 +39,7 @@ func (rubyTest) read(o *output, i int) *report {
 		return r
 	}
 	title, titled := strings.CutSuffix(o.line(i+1), ":")
-	if !isOneOf(strings.TrimLeft(o.line(i), " 0123456789)"), "Failure:", "Error:") || !titled || !strings.Contains(title, "#test") {
+	if !isMinitestHeading(o.line(i)) || !titled || !strings.Contains(title, "#test") {
 		return nil
 	}
 	test, place, asserted := strings.Cut(title, " [")
@@ -49,7 +49,18 @@ func (rubyTest) read(o *output, i int) *report {
 		r.frames = []Frame{o.frame("", file, line)}
 	} else {
 		r.name, r.message, _ = splitError(r.message)
-		r.frames, _ = rubyFrames(o, o.next(i+3, r.end-i, func(line string) bool { return strings.Contains(line, ":in ") }))
+		// A message can have blank lines, as Ruby's own do above the source that they quote.
+		const maxMessageLines = 60
+		stack := o.next(i+3, maxMessageLines, func(line string) bool { return isMinitestHeading(line) || isMinitestFrame(line) })
+		if isMinitestFrame(o.line(stack)) {
+			r.frames, r.end = rubyFrames(o, stack)
+		}
 	}
 	return r
 }
+
+func isMinitestHeading(line string) bool {
+	return isOneOf(strings.TrimLeft(line, " 0123456789)"), "Failure:", "Error:")
+}
+
+func isMinitestFrame(line string) bool { return indentOf(line) > 0 && strings.Contains(line, ":in ") }
