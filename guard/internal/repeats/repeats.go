@@ -17,6 +17,7 @@ const (
 	// For the tombstones of one bug.
 	bugBurst, bugInterval = 5, 30 * time.Second
 	// For new bugs of one type and place, which a word from a request in the message makes without end.
+	// While they keep coming the interval doubles, so that a server does not fill the store and the drafts.
 	siteBurst, siteInterval = 10, time.Minute
 	// For all new bugs.
 	newBurst, newInterval = 100, 10 * time.Second
@@ -40,7 +41,7 @@ type Counter struct {
 	Dropped int
 
 	byKey   map[string]*bug // nil for what is no error
-	sites   map[string]*rate.Limiter
+	sites   map[string]*siteLimit
 	newBugs *rate.Limiter
 	pending []*bug // those with a count, the oldest first
 }
@@ -54,7 +55,7 @@ type bug struct {
 
 // NewCounter returns a Counter that has seen nothing.
 func NewCounter() *Counter {
-	return &Counter{byKey: map[string]*bug{}, sites: map[string]*rate.Limiter{}, newBugs: rate.NewLimiter(rate.Every(newInterval), newBurst)}
+	return &Counter{byKey: map[string]*bug{}, sites: map[string]*siteLimit{}, newBugs: rate.NewLimiter(rate.Every(newInterval), newBurst)}
 }
 
 // Add counts a sighting.
@@ -88,9 +89,28 @@ func (c *Counter) admit(site string, now time.Time) bool {
 		clear(c.sites)
 	}
 	if c.sites[site] == nil {
-		c.sites[site] = rate.NewLimiter(rate.Every(siteInterval), siteBurst)
+		c.sites[site] = &siteLimit{}
 	}
-	return len(c.byKey) < maxKeys && c.sites[site].AllowN(now, 1) && c.newBugs.AllowN(now, 1)
+	return len(c.byKey) < maxKeys && c.sites[site].allow(now) && c.newBugs.AllowN(now, 1)
+}
+
+// siteLimit limits the new bugs of one type and place.
+type siteLimit struct {
+	limiter *rate.Limiter
+	asked   time.Time // when it last had a new one
+	refused bool      // since the last that was allowed
+}
+
+func (s *siteLimit) allow(now time.Time) bool {
+	if s.limiter == nil || now.Sub(s.asked) >= siteBurst*siteInterval {
+		*s = siteLimit{limiter: rate.NewLimiter(rate.Every(siteInterval), siteBurst)}
+	}
+	allowed := s.limiter.AllowN(now, 1)
+	if allowed && s.refused {
+		s.limiter.SetLimitAt(now, s.limiter.Limit()/2)
+	}
+	s.asked, s.refused = now, !allowed
+	return allowed
 }
 
 func (c *Counter) bugOf(t *tombstone.Tombstone) *bug {

@@ -55,3 +55,23 @@ func TestALongRunStillRecordsNewBugsInBoundedMemory(t *testing.T) {
 		}
 	}
 }
+
+func TestADayOfEndlessMessagesMakesFewBugs(t *testing.T) {
+	c, now, bugs := NewCounter(), time.Unix(0, 0), 0
+	add := func(name string) {
+		c.Add(sighting(name, "login", name, 1), now)
+		bugs += len(c.Due(now))
+	}
+	for i := range 24 * 60 * 60 / 5 {
+		now = now.Add(5 * time.Second)
+		add(strconv.Itoa(i))
+	}
+	if bugs <= siteBurst || bugs > 2*siteBurst+2 {
+		t.Errorf("%d bugs", bugs)
+	}
+	now, bugs = now.Add(siteBurst*siteInterval), 0
+	add("after a pause")
+	if bugs != 1 {
+		t.Error("the place is still held back once it has been quiet")
+	}
+}
