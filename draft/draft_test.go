@@ -50,6 +50,10 @@ func TestTitleAndDomain(t *testing.T) {
 	}{
 		{tombstone.Tombstone{ErrorName: "KeyError", Message: "'EUR'", Location: "shop/app.py:3", Runtime: "python"}, "KeyError: 'EUR' in app.py", "python"},
 		{tombstone.Tombstone{ErrorName: "Error", Message: "connect ECONNREFUSED 10.0.0.5:80", Runtime: "node"}, "Error: connect ECONNREFUSED [REDACTED:ip]:80", "network"},
+		{tombstone.Tombstone{
+			Cause: tombstone.CauseTimeout, Message: "command timed out after 9000ms", Location: "cart.go:9", Runtime: "go",
+			Frames: []tombstone.Frame{{Function: "shop.(*Cart).Sum", File: "cart.go", Line: 9, Own: true}},
+		}, "Hang in Sum in cart.go", "go"},
 		{tombstone.Tombstone{Message: "not a git repository", Command: "/usr/bin/git status -s"}, "git status: not a git repository", "git"},
 		{tombstone.Tombstone{Message: "killed by SIGSEGV", Command: "./render -v"}, "render: killed by SIGSEGV", "devops"},
 	} {

@@ -105,6 +105,9 @@ func (c *crash) title() string {
 	if strings.ContainsAny(file, "<[") { // <stdin>, [eval]
 		file = ""
 	}
+	if file != "" && (c.Cause == tombstone.CauseTimeout || c.Cause == tombstone.CauseStall) {
+		return prose("Hang in "+c.functionIn(file), maxTitle) // the limit that ended it says nothing of the bug
+	}
 	place := cmp.Or(file, c.shortCommand())
 	title := place + ": " + c.headline
 	if file != "" || c.errorName != "" {
@@ -118,6 +121,16 @@ func (c *crash) title() string {
 		return "Crash: " + title
 	}
 	return title
+}
+
+// functionIn returns the location's function with its file, or the file alone.
+func (c *crash) functionIn(file string) string {
+	for _, f := range c.Frames {
+		if name := f.Function[strings.LastIndexAny(f.Function, ".:")+1:]; f.Place() == c.Location && name != "" && name[0] != '<' {
+			return c.line(name) + " in " + file
+		}
+	}
+	return file
 }
 
 // Distinguish adds the fingerprint to the title, for when another bug's draft has the same.

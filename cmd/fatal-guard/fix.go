@@ -55,10 +55,10 @@ func finishLesson(c *cli.Context) error {
 		return err
 	}
 	next := "To publish it: tombstone2draft publish " + result.Path
-	switch {
-	case result.Draft.RootCause.Placeholder:
+	if result.Draft.RootCause.Placeholder {
 		next = "Its Root Cause is still to do: add --cause TEXT, or edit the file."
-	case t.Bugs()[0].Weak:
+	}
+	if t.Bugs()[0].Weak {
 		next = "This failure gave no error to know it by, so no report will show the fix. " + next
 	}
 	_, err = fmt.Fprintf(c.App.Writer, "wrote %s\n  %s\n%s\n", report.Safe(result.Path), report.Safe(result.Title), report.Safe(next))

@@ -72,7 +72,7 @@ func TestAgentRecordsAFixAndGetsItBack(t *testing.T) {
 	l.write("lib/cart.py", broken)
 	output := l.try(run + " 2>&1 | grep -v fatal-guard | grep -v schemaVersion")
 	l.sh("tombstone2draft --last")
-	l.wantIn(a.ask("get_crash"), marked, `"errorName":"KeyError"`, `"state":"open"`, "changed: since it passed", "pay lib/cart.py:2", "!known_fix")
+	l.wantIn(a.ask("get_crash"), marked, `"errorName":"KeyError"`, `"state":"open"`, "changed: since it passed", `"changed_files":["lib/cart.py"]`, "pay lib/cart.py:2", "!known_fix")
 
 	l.write("lib/cart.py", "def pay():\nreturn private_formula\n")
 	l.sh(run)

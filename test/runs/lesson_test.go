@@ -118,3 +118,9 @@ func TestTheLessonIsOfTheBugAndTheCommandThatPassed(t *testing.T) {
 	_, verification, _ := strings.Cut(l.lesson(), "## Verification")
 	l.wantIn(verification, "ended with exit code 0", "sh check.sh\n", "!never-again")
 }
+
+func TestFixSaysWhenNoReportWillShowIt(t *testing.T) {
+	l := newLab(t)
+	l.try("fatal-guard -- sh -c 'exit 3'")
+	l.wantIn(l.sh("fatal-guard fix -m 'Start the database.'"), "no report will show the fix", "Root Cause is still to do")
+}

@@ -42,8 +42,9 @@ type fixView struct {
 type crashView struct {
 	Note string `json:"note"`
 	bugView
-	Folder    string    `json:"folder,omitempty"`  // where it ran, unless that is the project's top
-	Details   []string  `json:"details,omitempty"` // the report's other rows
+	Folder    string    `json:"folder,omitempty"`        // where it ran, unless that is the project's top
+	Details   []string  `json:"details,omitempty"`       // the report's other rows
+	Changed   []string  `json:"changed_files,omitempty"` // since the last pass
 	Frames    []string  `json:"frames,omitempty"`
 	OtherBugs []bugView `json:"other_bugs,omitempty"`
 	MoreBugs  int       `json:"more_bugs,omitempty"`
@@ -75,11 +76,13 @@ func (p Project) viewCrash(s scale, c report.Crash) crashView {
 			v.Details = append(v.Details, fact.Label+": "+s.text(fact.Text, 30))
 		}
 	}
+	if c.SincePass != nil {
+		v.Changed = s.list(c.SincePass.Files, 15)
+	}
 	v.Frames = s.list(p.frames(c.Frames), 35)
 
 	// Bugs with a known fix are the last to be left out.
-	others := slices.Clone(c.Others)
-	slices.SortStableFunc(others, func(a, b report.Failure) int { return min(len(b.Fix.Text), 1) - min(len(a.Fix.Text), 1) })
+	others := c.OthersByUse()
 	const scaleForOneBug = 250
 	for _, other := range others[:min(len(others), int(s)/scaleForOneBug)] {
 		v.OtherBugs = append(v.OtherBugs, p.viewBug(s/3, other.Bug, report.KnownOf(other.Fix, runlog.Status{State: other.Status.State})))

@@ -127,6 +127,9 @@ func (c Crash) state() string {
 		}
 		return "flaky: " + text
 	case runlog.Regressed:
+		if onlyVerdict(c.Bugs()[0]) {
+			return failedBefore(status.LastFix)
+		}
 		if status.LastFix == nil {
 			return "regressed"
 		}
@@ -138,6 +141,15 @@ func (c Crash) state() string {
 		return "fixed; it went away " + age(status.LastFix.Timestamp, c.Now) + " ago" + After(status.LastFix)
 	}
 	return ""
+}
+
+// failedBefore stands for "regressed" where nothing shows that a test fails as it did before.
+func failedBefore(fix *runlog.Fix) string {
+	text := "this test has failed before, maybe for another reason"
+	if fix != nil && After(fix) != "" {
+		text += ", and passed" + After(fix)
+	}
+	return text
 }
 
 // history returns what earlier runs say of this one.

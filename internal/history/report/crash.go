@@ -231,6 +231,9 @@ func (c Crash) Facts() []Fact {
 	}
 	facts = append(facts, Fact{"test", testNames(c.Bugs()[0])}, Fact{"tests", c.testSummary()})
 	facts = slices.Concat(facts, findings(c.Tombstone), c.history())
+	if c.stacksWouldHelp() {
+		facts = append(facts, Fact{"stack", stacksHint})
+	}
 	facts = append(facts, Fact{"known fix", fixText(c.Fix)}, Fact{"bug", c.Fingerprint})
 	for _, other := range c.othersToShow() {
 		facts = append(facts, Fact{"also", other.sentence(c.Dir)}, Fact{"known fix", fixText(other.Fix)})

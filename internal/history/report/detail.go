@@ -28,7 +28,7 @@ func (p *page) rows(rows ...row) {
 }
 
 // Detail returns all that a tombstone says, with at most outputLines of each
-// stream, or all of them if that is zero.
+// stream. If that is zero, it has all of them, and the frames of every thread.
 func (c Crash) Detail(s Style, outputLines int) string {
 	p := &page{Style: s}
 	for _, line := range wrap(Safe(c.Headline()), s.Width, 12) {
@@ -78,7 +78,7 @@ func (c Crash) Detail(s Style, outputLines int) string {
 		}
 		p.frames(cause.Frames, c.Cwd)
 	}
-	p.stacks(c.Tombstone)
+	p.stacks(c.Tombstone, outputLines == 0)
 	p.others(c)
 	p.output(c.Tombstone, outputLines)
 	if c.Resources != nil {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/fatal-guard/fatal-guard/draft/queue"
@@ -50,37 +49,45 @@ func (c *Crash) Recall(s *store.Store, draftsDir string) {
 	}
 }
 
-// testSummary says how many tests failed, and from how many causes. It is empty
-// unless there were several, or the run went on to hang.
+// testSummary says how many tests failed, and how many of them the main bug explains.
+// It does not count causes, since one slip can fail many tests in as many ways. It is
+// empty unless several failed, or the run went on to hang.
 func (c Crash) testSummary() string {
-	causes := slices.DeleteFunc(c.Bugs(), func(b tombstone.Bug) bool { return b.Weak })
+	bugs := slices.DeleteFunc(c.Bugs(), func(b tombstone.Bug) bool { return b.Weak })
 	switch {
-	case c.TestsFailed == 0 || len(causes) == 0:
+	case c.TestsFailed == 0 || len(bugs) == 0:
 		return ""
 	case ownWords(c.Tombstone):
 		return Count(c.TestsFailed, "test") + " failed before that"
 	case c.TestsFailed == 1:
 		return ""
 	}
-	text := Count(c.TestsFailed, "test") + " failed, "
-	first := causes[0]
-	if len(causes) > 1 {
-		return text + Count(len(causes), "cause")
-	}
+	text, first := Count(c.TestsFailed, "test")+" failed", bugs[0]
 	cause := cmp.Or(first.ErrorName, plaintext.Head(first.Message, 40))
 	if first.Location != "" {
 		cause += " at " + filepath.Base(first.Location)
 	}
-	if len(first.Tests) > 0 && len(first.Tests) < min(c.TestsFailed, trace.MaxTestsPerBug) {
-		return text + strconv.Itoa(len(first.Tests)) + " from one cause: " + cause // the rest gave none
+	switch shown := len(first.Tests); {
+	case len(bugs) == 1 && (shown == 0 || shown >= min(c.TestsFailed, trace.MaxTestsPerBug)):
+		return text + ", one cause: " + cause
+	case shown >= trace.MaxTestsPerBug:
+		return fmt.Sprintf("%s, at least %d from one cause: %s", text, shown, cause)
+	case shown > 1:
+		return fmt.Sprintf("%s, %d from one cause: %s", text, shown, cause)
 	}
-	return text + "one cause: " + cause
+	return text
 }
 
-// testNames names the first test that showed a bug, and counts the rest.
+// onlyVerdict reports whether all that is known of a bug is that its test failed, as
+// in "test_dump failed". The test's failures for any other reason are the same bug.
+func onlyVerdict(bug tombstone.Bug) bool {
+	return len(bug.Tests) == 1 && bug.ErrorName == "" && bug.Location == "" && strings.HasPrefix(bug.Message, bug.Tests[0]+" ")
+}
+
+// testNames names the first test that showed a bug, and counts the rest. It is empty if the error names the test.
 func testNames(bug tombstone.Bug) string {
 	switch more := len(bug.Tests) - 1; {
-	case more < 0:
+	case more < 0, onlyVerdict(bug):
 		return ""
 	case more == 0:
 		return bug.Tests[0]
@@ -100,7 +107,7 @@ func (f Failure) sentence(dir string) string {
 	if tests := testNames(f.Bug); tests != "" {
 		text += " (" + tests + ")"
 	}
-	if f.Status.State == runlog.Flaky || f.Status.State == runlog.Regressed {
+	if f.Status.State == runlog.Flaky || f.Status.State == runlog.Regressed && !onlyVerdict(f.Bug) {
 		text = string(f.Status.State) + ": " + text
 	}
 	return text
@@ -119,9 +126,22 @@ func (c Crash) About(other Failure) string {
 // a known fix first.
 func (c Crash) othersToShow() []Failure {
 	const most = 2
+	return c.OthersByUse()[:min(len(c.Others), most)]
+}
+
+// OthersByUse returns the run's other bugs, those with a known fix first. A lesson
+// is given once, with the first bug that it matches.
+func (c Crash) OthersByUse() []Failure {
 	others := slices.Clone(c.Others)
+	given := map[string]bool{c.Fix.Path: true}
+	for i, other := range others {
+		if given[other.Fix.Path] {
+			others[i].Fix = knownfix.Fix{}
+		}
+		given[other.Fix.Path] = true
+	}
 	slices.SortStableFunc(others, func(a, b Failure) int { return min(len(b.Fix.Text), 1) - min(len(a.Fix.Text), 1) })
-	return others[:min(len(others), most)]
+	return others
 }
 
 func (c Crash) otherRows() []row {

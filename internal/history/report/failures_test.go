@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/fatal-guard/fatal-guard/internal/history/knownfix"
+	"github.com/fatal-guard/fatal-guard/internal/history/runlog"
 	"github.com/fatal-guard/fatal-guard/tombstone"
 )
 
@@ -42,15 +43,44 @@ func wantAll(t *testing.T, c Crash, parts ...string) {
 	}
 }
 
-func TestFailedTestsAreToldByTheirCauses(t *testing.T) {
+func TestFailedTestsAreCountedByTheMainBug(t *testing.T) {
 	wantAll(t, failedTests(39), "39 tests failed, one cause: TypeError at query.ts:65", "case 0.0 and 38 more")
-	wantAll(t, failedTests(3, 2, 1, 1), "7 tests failed, 4 causes", "bug 1", "case 1.0 and 1 more", "bug 2")
+	wantAll(t, failedTests(3, 2, 1, 1), "7 tests failed, 3 from one cause", "bug 1", "case 1.0 and 1 more", "bug 2")
 	if text := failedTests(1).Sentence(); !strings.Contains(text, "(case 0.0)") || strings.Contains(text, "cause") {
 		t.Errorf("one test: %s", text)
 	}
 	partly := failedTests(3)
 	partly.TestsFailed = 5
 	wantAll(t, partly, "5 tests failed, 3 from one cause")
+	wantAll(t, failedTests(100, 1), "101 tests failed, at least 100 from one cause")
+	if text := failedTests(1, 1, 1).Sentence(); !strings.Contains(text, "; 3 tests failed;") || strings.Contains(text, "cause") {
+		t.Errorf("tests that fail in different ways may have one cause: %s", text)
+	}
+}
+
+func TestATestThatOnlyFailedIsNotSaidToFailAsBefore(t *testing.T) {
+	c := failedTests(1, 1)
+	c.ErrorName, c.Message, c.Location, c.Snippet = "", "dump failed", "", "dump failed"
+	c.Failures[0] = tombstone.Bug{Message: c.Message, Tests: []string{"dump"}}
+	c.Status = runlog.Status{State: runlog.Regressed, LastFix: &runlog.Fix{Files: []string{"src/value.c"}}}
+	c.Others[0] = Failure{Bug: tombstone.Bug{Message: "load timed out", Tests: []string{"load"}}, Status: c.Status}
+	wantAll(t, c, "this test has failed before, maybe for another reason", "value.c", "load timed out")
+	if text := c.Sentence(); strings.Contains(text, "regressed") || strings.Count(text, "dump") != 1 || strings.Count(text, "load") != 1 {
+		t.Error(text)
+	}
+}
+
+func TestALessonIsGivenOnce(t *testing.T) {
+	c := failedTests(1, 1, 1, 1)
+	c.Fix = knownfix.Fix{Text: "Guard it.", Path: "a.md", Match: knownfix.Exact}
+	c.Others[0].Fix = knownfix.Fix{Text: "Guard it.", Path: "a.md", Match: knownfix.Similar}
+	c.Others[1].Fix = c.Others[0].Fix
+	c.Others[2].Fix = knownfix.Fix{Text: "Seed the clock.", Path: "b.md", Match: knownfix.Exact}
+	for _, text := range []string{c.Terminal(Style{}), c.Sentence()} {
+		if strings.Count(text, "Guard it.") != 1 || !strings.Contains(text, "Seed the clock.") {
+			t.Error(text)
+		}
+	}
 }
 
 func TestAKnownFixForAnyFailureIsShown(t *testing.T) {

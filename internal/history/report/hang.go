@@ -3,10 +3,13 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
+	"github.com/fatal-guard/fatal-guard/internal/base/plaintext"
 	"github.com/fatal-guard/fatal-guard/tombstone"
+	"github.com/fatal-guard/fatal-guard/tombstone/trace"
 )
 
 // maxThreadRows bounds the other threads that a report names. Show has them all.
@@ -24,17 +27,17 @@ func hangFindings(t *tombstone.Tombstone) []Fact {
 			text += fmt.Sprintf(" (%s)", Count(stack.Count, threadNoun(process)))
 		}
 		if p.PID != t.PID {
-			text += ": " + p.Command
+			text += ": " + briefCommand(p.Command)
 		}
-		return append([]Fact{{"hung", text}}, otherThreads(process, stack, t.Cwd)...)
+		return slices.Concat([]Fact{{"hung", text}}, runningTest(*stack, t.Cwd), otherThreads(process, stack, t.Cwd))
 	case known && len(t.Stacks) > 0 && t.Stacks[0].Idle:
 		text := idleness(t.Stacks[0])
 		if p.GrowthMBPerS > 0 {
 			text = growth(p) + " and " + text
 		}
-		found = append(found, Fact{"hung", fmt.Sprintf("pid %d was %s: %s", p.PID, text, p.Command)})
+		found = append(found, Fact{"hung", fmt.Sprintf("pid %d was %s: %s", p.PID, text, briefCommand(p.Command))})
 	case known:
-		found = append(found, Fact{"hung", fmt.Sprintf("pid %d was %s: %s", p.PID, activity(p), p.Command)})
+		found = append(found, Fact{"hung", fmt.Sprintf("pid %d was %s: %s", p.PID, activity(p), briefCommand(p.Command))})
 	}
 	if len(t.Stacks) > 0 && t.Stacks[0].Signal == "" && t.Location == "" {
 		why := t.Stacks[0].Problem
@@ -46,6 +49,31 @@ func hangFindings(t *tombstone.Tombstone) []Fact {
 		}
 	}
 	return found
+}
+
+// briefCommand shortens a command line, which launchers fill with long paths. The
+// table of processes has more of it.
+func briefCommand(command string) string {
+	const longest = 60
+	words := strings.Split(command, " ")
+	for i, word := range words {
+		if strings.HasPrefix(word, "/") {
+			words[i] = path.Base(word)
+		}
+	}
+	return plaintext.Head(strings.Join(words, " "), longest)
+}
+
+// runningTest names the test that a stack is in, which a runner that is cut short does not.
+func runningTest(stack tombstone.Stack, dir string) []Fact {
+	innermost, _ := stack.OwnFrame()
+	for _, f := range slices.Backward(stack.Frames) {
+		name := f.Function[strings.LastIndexAny(f.Function, ".:")+1:]
+		if f.Own && f != innermost && trace.IsTestFile(f.File) && strings.HasPrefix(strings.ToLower(name), "test") && name != "TestMain" {
+			return []Fact{{"in test", name + " at " + relative(f.Place(), dir)}}
+		}
+	}
+	return nil
 }
 
 func hungProcess(t *tombstone.Tombstone) (tombstone.Process, bool) {
@@ -95,7 +123,7 @@ func ownPlace(stack tombstone.Stack, dir string) string {
 	f, _ := stack.OwnFrame()
 	text := "at " + relative(f.Place(), dir)
 	if f.Function != "" {
-		text = "in " + f.Function + " " + text
+		text = "in " + functionName(f) + " " + text
 	}
 	return text
 }

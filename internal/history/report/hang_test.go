@@ -31,3 +31,40 @@ func TestASystemWithoutStacksSaysSo(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+// hungGoTest is a test binary that spins below go test.
+func hungGoTest() Crash {
+	spinning := tombstone.Stack{Explains: true, State: tombstone.ThreadRunning, Frames: []tombstone.Frame{
+		{Function: "example.com/shop/cart.Sum[example.com/shop/money.Cents]", File: "cart.go", Line: 9, Own: true},
+		{Function: "example.com/shop/cart.testHelper", File: "cart_test.go", Line: 30, Own: true},
+		{Function: "example.com/shop/cart.TestSum", File: "cart_test.go", Line: 12, Own: true},
+		{Function: "testing.tRunner", File: "testing.go", Line: 1},
+	}}
+	waiting := tombstone.Stack{State: tombstone.ThreadBlocked, IDs: []int{41}, Frames: []tombstone.Frame{{Function: "runtime.gopark", File: "proc.go"}}}
+	return Crash{Tombstone: &tombstone.Tombstone{
+		Cause: tombstone.CauseTimeout, PID: 6, Location: "cart.go:9", Command: "go test",
+		Resources: &tombstone.Resources{Processes: []tombstone.Process{{PID: 7, Hung: true, Command: "/tmp/go-build1/b001/cart.test " + strings.Repeat("-test.v ", 30)}}},
+		Stacks: []tombstone.ProcessStacks{
+			{PID: 7, Hung: true, Runtime: "go", Threads: []tombstone.Stack{spinning, waiting}},
+			{PID: 6, Runtime: "go", Threads: []tombstone.Stack{waiting}},
+		},
+	}}
+}
+
+func TestAHangNamesItsTestInFewWords(t *testing.T) {
+	c := hungGoTest()
+	wantAll(t, c, "spinning in cart.Sum[example.com/shop/money.Cents] at cart.go:9: cart.test", "TestSum at cart_test.go:12")
+	if text := c.Sentence(); strings.Count(text, "-test.v") > 8 {
+		t.Error(text)
+	}
+}
+
+func TestShowFoldsThreadsOutsideTheProgram(t *testing.T) {
+	usual, all := hungGoTest().Detail(Style{}, 20), hungGoTest().Detail(Style{}, 0)
+	if strings.Contains(usual, "gopark") || strings.Count(usual, "goroutine 41: blocked") != 2 || !strings.Contains(usual, "tRunner") || !strings.Contains(usual, "--lines 0") {
+		t.Error(usual)
+	}
+	if strings.Count(all, "gopark") != 2 || strings.Contains(all, "--lines 0") {
+		t.Error(all)
+	}
+}

@@ -10,8 +10,10 @@ import (
 	"github.com/fatal-guard/fatal-guard/tombstone"
 )
 
-// stacks prints the threads of each process, those with equal stacks as one.
-func (p *page) stacks(t *tombstone.Tombstone) {
+// stacks prints the threads of each process, those with equal stacks as one. Unless all
+// is set, those of launchers and runtimes get one line each.
+func (p *page) stacks(t *tombstone.Tombstone, all bool) {
+	folded := false
 	for _, process := range t.Stacks {
 		title := "Stacks"
 		if process.PID != 0 {
@@ -30,12 +32,18 @@ func (p *page) stacks(t *tombstone.Tombstone) {
 		p.rows(row{label: "core", text: cmp.Or(process.Core, process.CoreViewer), whole: true})
 		p.rows(row{label: "note", text: process.Problem})
 		p.quote(safeLines(process.Deadlock))
-		for _, stack := range process.Threads {
+		for i, stack := range process.Threads {
 			colour := plain
 			if stack.Explains {
 				colour = yellow
 			}
 			p.WriteString("  " + p.paint(colour, cutEnd(Safe(threadTitle(&process, stack)), p.room(2))) + "\n")
+			_, hasOwn := stack.OwnFrame()
+			atFault := i == 0 && (process.Hung || process.Signal != "") || stack.Explains || stack.State == tombstone.ThreadDeadlocked
+			if !all && !hasOwn && !atFault && len(stack.Frames) > 0 {
+				folded = true
+				continue
+			}
 			p.frames(stack.Frames, t.Cwd)
 			if stack.Problem != "" {
 				p.WriteString("    " + p.paint(dim, cutEnd(Safe("("+stack.Problem+")"), p.room(4))) + "\n")
@@ -44,6 +52,9 @@ func (p *page) stacks(t *tombstone.Tombstone) {
 		if process.ThreadsLeftOut > 0 {
 			p.WriteString("  and " + Count(process.ThreadsLeftOut, "more "+threadNoun(&process)) + "\n")
 		}
+	}
+	if folded {
+		p.WriteString("\n  " + p.paint(dim, cutEnd("--lines 0 also shows the frames of threads outside the program's code", p.room(2))) + "\n")
 	}
 }
 

@@ -69,7 +69,7 @@ func (v Survived) title() string {
 		title += ", from " + Count(len(v.Bugs), "bug")
 	}
 	if v.Dropped > 0 {
-		title += fmt.Sprintf("; %d of too many kinds were not recorded", v.Dropped)
+		title += fmt.Sprintf("; %d were not recorded, as there were too many kinds", v.Dropped)
 	}
 	return title
 }

@@ -111,10 +111,19 @@ func headline(errorName, message string) string {
 func place(t *tombstone.Tombstone, dir string) string {
 	for _, f := range t.Frames {
 		if f.Function != "" && f.Place() == t.Location {
-			return relative(t.Location, dir) + " in " + f.Function
+			return relative(t.Location, dir) + " in " + functionName(f)
 		}
 	}
 	return relative(t.Location, dir)
+}
+
+// functionName leaves out the import path that Go puts before a package's name.
+func functionName(f tombstone.Frame) string {
+	if !strings.HasSuffix(f.File, ".go") {
+		return f.Function
+	}
+	name, _, _ := strings.Cut(f.Function, "[") // a type argument has a path of its own
+	return f.Function[strings.LastIndexByte(name, '/')+1:]
 }
 
 // relative shortens a path that is below dir.

@@ -111,7 +111,11 @@ func (m *Memory) noteBugs(r *record, t *tombstone.Tombstone) {
 	for i, bug := range t.Bugs() {
 		earlier, wasOpen := r.Open[bug.Fingerprint]
 		r.Shown[bug.Fingerprint]++
-		r.Open[bug.Fingerprint] = openBug{Crash: t.ID, Headline: plaintext.Head(bug.Headline(), 200), Main: i == 0, Weak: bug.Weak, Flaky: r.Passes > 0}
+		headline := bug.Headline()
+		if i == 0 && (t.Cause == tombstone.CauseTimeout || t.Cause == tombstone.CauseStall) && t.Location != "" {
+			headline = "the hang at " + filepath.Base(t.Location)
+		}
+		r.Open[bug.Fingerprint] = openBug{Crash: t.ID, Headline: plaintext.Head(headline, 200), Main: i == 0, Weak: bug.Weak, Flaky: r.Passes > 0}
 		switch status := m.log.Status(m.root, bug.Fingerprint); {
 		case r.Passes > 0:
 			m.setFlaky(r, bug.Fingerprint, status)

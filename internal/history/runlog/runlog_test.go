@@ -10,6 +10,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/fatal-guard/fatal-guard/tombstone"
 )
 
 func filesBelow(t *testing.T, dir string) (count int, size int64) {
@@ -109,5 +111,14 @@ func TestEachClueMarksAnErrorLine(t *testing.T) {
 		if got := errorLines([]string{"fine\n" + want[0] + "\n" + clue[:3] + "\n" + want[1]}); !slices.Equal(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+}
+
+func TestAHangIsRememberedByItsPlace(t *testing.T) {
+	m := In(t.TempDir()).Of(Command{Argv: []string{"./job"}, Dir: t.TempDir()})
+	r := &record{Shown: map[string]int{}}
+	m.noteBugs(r, &tombstone.Tombstone{Cause: tombstone.CauseStall, Fingerprint: "bug", Message: "no output for 5s", Location: "lib/cart.py:9"})
+	if got := r.Open["bug"].Headline; got != "the hang at cart.py:9" {
+		t.Errorf("got %q", got)
 	}
 }
