@@ -50,7 +50,7 @@ func (s scrubber) line(raw string, limit int) string {
 
 func (s scrubber) unbroken(raw string) string {
 	text := s.text(raw)
-	if strings.ContainsAny(text, "\n\t") {
+	if strings.Contains(text, "\n") || strings.Contains(text, "\t") {
 		text = plaintext.OneLine(text)
 	}
 	return strings.TrimSpace(text)

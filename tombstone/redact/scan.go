@@ -28,7 +28,7 @@ func shiftIn(window uint32, c byte) uint32 { return window<<8 | uint32(c|0x20) }
 // hash drops all but the last triggerLen bytes of window and spreads them over the index.
 func hash(window uint32) (slot, mark uint32) {
 	spread := (window << 8) * 0x9e3779b1 >> (32 - indexBits - markBits)
-	return spread >> markBits, 1 << (spread % (1 << markBits))
+	return spread >> markBits, spread % (1 << markBits)
 }
 
 // add gives literal the next number.
@@ -40,7 +40,7 @@ func (x *index) add(literal string) {
 	slot, mark := hash(window)
 	x.next = append(x.next, x.first[slot])
 	x.first[slot] = int32(len(x.next))
-	x.marks[slot] |= mark
+	x.marks[slot] |= 1 << mark
 }
 
 // each calls try with the number and position of every literal that may be in text.
@@ -61,7 +61,7 @@ func (x *index) candidate(text string, from int) (at int, slot uint32) {
 	window, marks := shiftIn(shiftIn(0, text[from]), text[from+1]), &x.marks
 	for i, c := range []byte(text[from+triggerLen-1:]) {
 		window = shiftIn(window, c)
-		if slot, mark := hash(window); marks[slot]&mark != 0 {
+		if slot, mark := hash(window); marks[slot]&(1<<mark) != 0 {
 			return from + i, slot
 		}
 	}

@@ -170,19 +170,17 @@ func listsFailures(lower string) bool {
 
 // isFooter recognises a launcher saying how its child ended, unless it goes on to say why.
 func isFooter(lower string) bool {
-	for _, phrase := range []string{
+	phrases := []string{
 		"exited with", "exited (", "exit code", "exit status", "exit value", "exitcode", "non-zero", "nonzero", "return code",
 		"failed with code", "failed with status", "failed with error code", "returned error code", "returned status", "errored after",
 		"did not complete", "exitfailure", "did not execute successfully", "did not run successfully", "didn't exit successfully", "recipe for target",
 		"running target",
 		"previous error", "errors above", "error above", "see above", "output above", "log above", "output for details", "error is not recoverable", "--force to continue",
-	} {
-		before, after, found := strings.Cut(lower, phrase)
-		if !found {
-			continue
-		}
+	}
+	if n := strs.FirstIn(lower, phrases...); n >= 0 {
+		before, after, _ := strings.Cut(lower, phrases[n])
 		// Go wraps a child's status in words of its own: "cannot migrate: exit status 1".
-		if phrase == "exit status" && strings.HasSuffix(before, ": ") && hasErrorWord(before) && summarize(before).particulars > 0 {
+		if phrases[n] == "exit status" && strings.HasSuffix(before, ": ") && hasErrorWord(before) && summarize(before).particulars > 0 {
 			return false
 		}
 		_, reason, _ := strings.Cut(after, ": ")

@@ -19,8 +19,11 @@ var errorWords = wordSet{list: " error errors fail fails failed failing failure 
 // count, so that a file such as errors.go or a package such as quick-error does not.
 func hasErrorWord(lower string) bool {
 	lower = " " + lower
-	for _, none := range []string{" 0 errors", " 0 failed", " 0 failures", "no errors", "errors: 0", "failed: 0", "without error", "as expected"} {
-		lower = strings.ReplaceAll(lower, none, "")
+	denials := []string{" 0 errors", " 0 failed", " 0 failures", "no errors", "errors: 0", "failed: 0", "without error", "as expected"}
+	if strs.ContainsAny(lower, denials...) {
+		for _, denial := range denials {
+			lower = strings.ReplaceAll(lower, denial, "")
+		}
 	}
 	if strings.HasPrefix(lower, " no ") && !hasAnyPrefix(lower, " no problem", " no issue", " no warning", " no change", " no offense", " no violation") {
 		return true

@@ -2,15 +2,48 @@
 package strs
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
 
 // ContainsAny reports whether any of the parts is in s.
-func ContainsAny(s string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
+func ContainsAny(s string, parts ...string) bool { return FirstIn(s, parts...) >= 0 }
+
+// FirstIn returns the index of the first of the parts that is in s, or -1.
+func FirstIn(s string, parts ...string) int {
+	// Noting a pair of bytes costs about a twelfth of a search.
+	const pairsPerSearch, longest = 12, 400
+	var pairs pairSet
+	sift := len(s) <= min(len(parts)*pairsPerSearch, longest)
+	if sift {
+		pairs.add(s)
+	}
+	for i, part := range parts {
+		if (!sift || pairs.mayHold(part)) && strings.Contains(s, part) {
+			return i
+		}
+	}
+	return -1
+}
+
+// pairSet has a bit for the hash of each two neighbouring bytes of a short
+// text. It rules out most phrases without a search for each.
+type pairSet [16]uint64
+
+func (p *pairSet) add(text string) {
+	for i := 1; i < len(text); i++ {
+		p[text[i-1]%16] |= 1 << (text[i] % 64)
+	}
+}
+
+func (p *pairSet) mayHold(text string) bool {
+	for i := 1; i < len(text); i++ {
+		if p[text[i-1]%16]&(1<<(text[i]%64)) == 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // InList reports whether word is in a list that has a space on both sides of
