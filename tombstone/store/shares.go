@@ -175,14 +175,16 @@ func (bug *Bug) addShare(sum *summary, key string) {
 }
 
 // whole returns a summary's bug with its shares in other summaries.
-func (s *Store) whole(sum *summary) Bug {
+func (s *Store) whole(sum *summary) Bug { return s.wholeFrom(sum, s.load) }
+
+func (s *Store) wholeFrom(sum *summary, load func(key string) (*summary, error)) Bug {
 	bug := sum.bug()
 	index, _ := readRegular(s.indexPath(sum.Fingerprint)) // most bugs have none
 	for _, key := range slices.Compact(slices.Sorted(strings.FieldsSeq(string(index)))) {
 		if !isPlainName(key) {
 			continue
 		}
-		if other, err := s.load(key); err == nil { // the next survey reports a damaged one
+		if other, err := load(key); err == nil { // the next survey reports a damaged one
 			bug.addShare(other, sum.Fingerprint)
 		}
 	}

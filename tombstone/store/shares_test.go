@@ -2,6 +2,7 @@ package store
 
 import (
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/fatal-guard/fatal-guard/tombstone"
@@ -32,6 +33,17 @@ func TestEachFailureOfARunIsCounted(t *testing.T) {
 	}
 	if found := must(h.Find("0001")); found.ID != idOf(30) || found.Message != "bug 1" {
 		t.Errorf("found %s, %q", found.ID, found.Message)
+	}
+}
+
+func TestCountsGivesEachBugOfARun(t *testing.T) {
+	s := Open(t.TempDir())
+	for n, bugs := range [][]int{{1, 2, 3}, {1, 2}, {4, 2}, {3}} {
+		must(s.Add(run(n, bugs...)))
+	}
+	check(t, os.WriteFile(s.summaryPath(crash(0, 6).Fingerprint), []byte("{"), 0o600))
+	if got, want := s.Counts(run(9, 1, 2, 3, 4, 5, 6).Bugs()), []int{2, 3, 2, 1, 0, 0}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 

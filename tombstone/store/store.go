@@ -214,6 +214,25 @@ func (s *Store) Bug(t *tombstone.Tombstone) (Bug, error) {
 	return s.whole(sum), nil
 }
 
+// Counts returns how many crashes have shown each of a run's bugs, or zero where
+// that cannot be read. The bugs of one run share summaries, and it reads each once.
+func (s *Store) Counts(bugs []tombstone.Bug) []int {
+	loaded := map[string]*summary{}
+	load := func(key string) (sum *summary, err error) {
+		if loaded[key] == nil {
+			loaded[key], err = s.load(key)
+		}
+		return loaded[key], err
+	}
+	counts := make([]int, len(bugs))
+	for i, bug := range bugs {
+		if sum, err := load(bugKey(bug)); err == nil {
+			counts[i] = s.wholeFrom(sum, load).Count
+		}
+	}
+	return counts
+}
+
 // Get returns the tombstone stored under exactly this id, or [ErrNotFound].
 // Unlike [Store.Find], it opens one file whether or not it finds it.
 func (s *Store) Get(id string) (*tombstone.Tombstone, error) {

@@ -36,14 +36,15 @@ func (c *Crash) Recall(s *store.Store, draftsDir string) {
 		}
 	}
 	root := project.PhysicalRoot(c.Cwd)
+	others := c.Bugs()[1:]
+	var counts []int
 	if s != nil {
-		c.Status = runlog.In(s.Dir()).Status(root, c.Fingerprint)
+		c.Status, counts = runlog.In(s.Dir()).Status(root, c.Fingerprint), s.Counts(others)
 	}
-	for i, bug := range c.Bugs()[1:] {
+	for i, bug := range others {
 		other := Failure{Bug: bug, Fix: fixes[1+i]}
 		if s != nil {
-			counted, _ := s.Bug(&tombstone.Tombstone{Fingerprint: bug.Fingerprint}) // a count that cannot be read is left out
-			other.Count, other.Status = counted.Count, runlog.In(s.Dir()).Status(root, bug.Fingerprint)
+			other.Count, other.Status = counts[i], runlog.In(s.Dir()).Status(root, bug.Fingerprint)
 		}
 		c.Others = append(c.Others, other)
 	}
