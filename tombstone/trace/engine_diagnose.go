@@ -131,13 +131,13 @@ func tidy(message string) string {
 // innermost returns the frames worth keeping, which include the first of the
 // program's own however deep it is, and that frame's place.
 func innermost(frames []Frame) ([]Frame, string) {
-	kept := slices.Clone(frames[:min(len(frames), maxFrames)])
+	kept := slices.Clip(frames[:min(len(frames), maxFrames)])
 	i := slices.IndexFunc(frames, func(f Frame) bool { return f.Own && f.File != "" })
 	if i < 0 {
 		return kept, ""
 	}
 	if i >= maxFrames {
-		kept[maxFrames-1] = frames[i]
+		kept = slices.Concat(frames[:maxFrames-1], frames[i:i+1])
 	}
 	return kept, placeOf(frames[i])
 }

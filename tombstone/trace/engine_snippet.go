@@ -23,7 +23,7 @@ func (o *output) snippet(r *report) string {
 	text := strings.TrimSuffix(strings.TrimPrefix(r.name+": "+tidy(r.message), ": "), ": ")
 	frames, _ := innermost(r.frames)
 	if own := slices.IndexFunc(frames, func(f Frame) bool { return f.Own }); own >= nearTop {
-		frames = append(frames[:nearTop-2], frames[own:]...)
+		frames = slices.Concat(frames[:nearTop-2], frames[own:])
 	}
 	for _, f := range frames[:min(len(frames), maxSnippetLines-1)] {
 		text += "\n    at " + describeFrame(f)

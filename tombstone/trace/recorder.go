@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
+	"strings"
 )
 
 // Sizes, in bytes, of what a Recorder holds.
@@ -86,23 +87,25 @@ func (r *Recorder) Capture() *Capture {
 	slices.SortFunc(parts, func(a, b excerpt) int { return cmp.Compare(a.offset, b.offset) })
 
 	var texts []string
-	var text []byte
+	var text strings.Builder
 	var from, end int64
 	for _, part := range parts {
 		if len(part.text) == 0 && part.offset != r.offset+int64(start) {
 			continue
 		}
 		if part.offset > end {
-			if len(bytes.TrimSpace(text)) > 0 {
-				texts = append(texts, string(text))
+			if strings.TrimSpace(text.String()) != "" {
+				texts = append(texts, text.String())
 			}
-			text, from, end = text[:0], part.offset, part.offset
+			text.Reset()
+			from, end = part.offset, part.offset
 		}
 		if overlap := end - part.offset; overlap < int64(len(part.text)) {
-			text, end = append(text, part.text[overlap:]...), part.offset+int64(len(part.text))
+			text.Write(part.text[overlap:])
+			end = part.offset + int64(len(part.text))
 		}
 	}
-	return &Capture{Earlier: texts, Tail: string(text), Truncated: from > 0, Lines: r.lines, Masked: slices.Clone(r.masked.values)}
+	return &Capture{Earlier: texts, Tail: text.String(), Truncated: from > 0, Lines: r.lines, Masked: slices.Clone(r.masked.values)}
 }
 
 // tailStart returns where in buf the tail begins.

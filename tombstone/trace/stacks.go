@@ -109,7 +109,7 @@ func likeliest(process *record.ProcessStacks, cwd string) (best *record.Stack) {
 
 func (d *Diagnosis) takeFrames(process *record.ProcessStacks, stack *record.Stack) {
 	stack.Explains = true
-	d.Frames, _ = innermost(stack.Frames)
+	d.Frames, _ = innermost(slices.Clone(stack.Frames))
 	own, _ := stack.OwnFrame()
 	d.Location, d.Runtime = own.Place(), cmp.Or(process.Runtime, d.Runtime, languageOf(own.File))
 }
