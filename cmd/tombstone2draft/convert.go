@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"syscall"
 	"time"
@@ -30,6 +31,9 @@ func convertFlags() []cli.Flag {
 // stop. It was most likely told too, and this is the wrapper's own grace.
 const writerGrace = 5 * time.Second
 
+// gcPercent is twice Go's own, because diagnosing makes much garbage beside a heap that a batch's limit keeps small.
+const gcPercent = 200
+
 // convertInputs is the default action.
 func convertInputs(c *cli.Context) error {
 	v := newConversion(c)
@@ -37,6 +41,7 @@ func convertInputs(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	debug.SetGCPercent(gcPercent)
 	signal.Ignore(syscall.SIGPIPE) // the drafts are wanted even if our output is not
 	stops := []os.Signal{syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT}
 	stream := convert.Stream{Read: func(found func(*scan.Record)) { in.read(v.out, found, v.fail) }, Live: in.live()}

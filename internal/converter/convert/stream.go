@@ -68,18 +68,7 @@ type mailbox struct {
 	mu    sync.Mutex
 	taken *sync.Cond
 	batch *Batch
-
-	added   int
-	ballast []byte
 }
-
-// Diagnosing makes much garbage beside a small heap. With a ballast, which is never
-// written to, the collector lets that much more gather. A higher GOGC would also
-// multiply a heap that is large. A short input is spared the cost of making it.
-const (
-	ballastSize  = 8 << 20
-	ballastAfter = 100 // records
-)
 
 func newMailbox() *mailbox {
 	m := &mailbox{started: make(chan struct{}, 1), full: make(chan struct{}, 1), ended: make(chan struct{}), batch: new(Batch)}
@@ -93,10 +82,6 @@ func (m *mailbox) add(r *scan.Record) {
 	defer m.mu.Unlock()
 	if len(m.batch.bugs) == 0 {
 		notify(m.started)
-	}
-	m.added++
-	if m.added == ballastAfter {
-		m.ballast = make([]byte, ballastSize)
 	}
 	m.batch.Add(r, time.Now())
 	for m.batch.IsFull() {
