@@ -5,6 +5,8 @@ package git
 import (
 	"bytes"
 	"context"
+	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -22,11 +24,22 @@ func Output(ctx context.Context, dir string, stdin []byte, args ...string) ([]by
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, "GIT_") && !strings.HasPrefix(entry, "GIT_CONFIG")
 	}), "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", "GIT_TERMINAL_PROMPT=0")
-	cmd.Dir, cmd.WaitDelay = dir, 50*time.Millisecond
+	cmd.Dir = dir
 	if stdin != nil {
 		cmd.Stdin = bytes.NewReader(stdin)
 	}
-	return cmd.Output()
+	// Cmd.Output would either wait for any child of git's that holds the pipe or, with
+	// a WaitDelay, lose what a busy machine has not let us read soon after git's exit.
+	pipe, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	defer context.AfterFunc(ctx, func() { pipe.Close() })()
+	out, err := io.ReadAll(pipe)
+	return out, errors.Join(err, cmd.Wait())
 }
 
 // Tracked returns the paths below dir that git tracks, from dir. It is empty
