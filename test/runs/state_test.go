@@ -131,7 +131,7 @@ func TestAPassRemovesOnlyItsOwnCrashFile(t *testing.T) {
 func TestAPassWaitsForNoLock(t *testing.T) {
 	l := newLab(t)
 	l.try("BREAK=Boom " + run)
-	locks, _ := filepath.Glob(l.home + "/store/runs/projects/*/lock")
+	locks, _ := filepath.Glob(l.home + "/store/runs/projects/*/locks/*")
 	for _, path := range append(locks, l.home+"/store/lock") {
 		release, err := filelock.Acquire(t.Context(), path, 0o600)
 		if err != nil {
@@ -140,6 +140,24 @@ func TestAPassWaitsForNoLock(t *testing.T) {
 		defer release()
 	}
 	l.sh(run)
+}
+
+func TestOneCommandsTurnDoesNotKeepAnothersFixFromBeingNoted(t *testing.T) {
+	l := newLab(t)
+	l.try("fatal-guard -- false")
+	held, _ := filepath.Glob(l.home + "/store/runs/projects/*/locks/*")
+	command := run
+	for locks := held; len(locks) < 2; locks, _ = filepath.Glob(l.home + "/store/runs/projects/*/locks/*") {
+		command += " x" // until it has a lock of its own
+		l.try("BREAK=Boom:x " + command)
+	}
+	release, err := filelock.Acquire(t.Context(), held[0], 0o600)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer release()
+	l.sh(command)
+	l.wantState("", runlog.Fixed)
 }
 
 func TestManyWrappersAtOnce(t *testing.T) {

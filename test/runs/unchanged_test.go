@@ -3,6 +3,8 @@
 package runs
 
 import (
+	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -60,6 +62,29 @@ func TestAChangeOutsideGitsViewIsNotFlaky(t *testing.T) {
 		l.sh("fatal-guard -- sh slow.sh & read line <~/failed; echo 'return 2' >lib/cart.py; echo >~/edited; wait")
 		l.wantIn(l.onTerminal("fatal-guard -- sh slow.sh"), "went away after a change to cart.py")
 	})
+}
+
+func TestPipedInputIsNotFlaky(t *testing.T) {
+	const runs = "for word in yes no yes no; do echo $word >~/word; %s; done"
+	for name, c := range map[string]struct {
+		script string
+		flaky  bool
+	}{
+		"written at once": {script: fmt.Sprintf(runs, "echo $word | "+needs("grep -q yes"))},
+		"written late":    {script: "mkfifo ~/go; " + fmt.Sprintf(runs, "{ read x <~/go; echo $word; } | "+needs("echo >~/go; grep -q yes"))},
+		"an empty pipe":   {script: ": | { cat; " + fmt.Sprintf(runs, needs("grep -q yes ~/word")) + "; }", flaky: true},
+		"an idle pipe":    {script: "mkfifo ~/go; cat ~/go | { " + fmt.Sprintf(runs, needs("grep -q yes ~/word")) + "; : >~/go; }", flaky: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if c.flaky && runtime.GOOS != "linux" {
+				t.Skip("only there is an empty pipe told from others")
+			}
+			l := newLab(t)
+			if out := l.try(c.script); !strings.Contains(out, "not ready") || strings.Contains(out, "flaky") != c.flaky {
+				t.Error(out)
+			}
+		})
+	}
 }
 
 func TestWhatRunsAndEditorsLeaveIsStillFlaky(t *testing.T) {

@@ -111,6 +111,9 @@ func (f Failure) sentence(dir string) string {
 	if f.Status.State == runlog.Flaky || f.Status.State == runlog.Regressed && !onlyVerdict(f.Bug) {
 		text = string(f.Status.State) + ": " + text
 	}
+	if f.Status.State == runlog.Flaky && f.Status.TurnedOnce {
+		text = "maybe " + text
+	}
 	return text
 }
 

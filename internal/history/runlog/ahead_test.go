@@ -28,7 +28,11 @@ func TestUncommittedFilesAreComparedWithWhatThePassHad(t *testing.T) {
 		"saved again and committed": {"echo 2 >a; rm c", "echo 2 >a; git commit -qam two", nil},
 		"undone":                    {"echo 2 >a; rm c", "git checkout -q .", []string{"a", "c"}},
 		"deleted before":            {"rm c", "echo 1 >new", []string{"new"}},
-		"among many":                {"for i in $(seq 80); do echo >f$i; done; echo 2 >a; git add f*; git commit -qm many", "echo 2 >a", nil},
+		"untracked": {
+			"echo gen.py >.gitignore; touch old.py; git add -A; git commit -qm two; for f in new other gen; do echo 1 >$f.py; done",
+			"git stash -uq; git stash pop -q; echo 2 >other.py; rm gen.py", []string{"other.py"},
+		},
+		"among many": {"for i in $(seq 80); do echo >f$i; done; echo 2 >a; git add f*; git commit -qm many", "echo 2 >a", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

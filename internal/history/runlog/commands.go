@@ -19,7 +19,7 @@ import (
 //
 //	STARTED ENDED COMMAND<tab>ID
 //
-// The id, which earlier releases left out, is of the command line and its settings.
+// The id, which earlier releases left out, is of the command line and its variables.
 
 const (
 	// listingPeriod is how long after a failure the project's passes are listed.
@@ -61,7 +61,7 @@ func (m *Memory) noteCommand(run Run, failing fs.FileInfo) {
 	_, _ = file.WriteString(nanoseconds(run.Started) + " " + nanoseconds(run.Ended) + " " + line + m.listSuffix())
 }
 
-func (in *inputs) listSuffix() string { return "\t" + in.id + in.sum + "\n" }
+func (in *inputs) listSuffix() string { return "\t" + in.id + in.settings.envSum() + "\n" }
 
 // listedAs returns the words with which the same command was last listed, or "".
 // Redacting them again would take a search of the project for its .env files.

@@ -47,11 +47,11 @@ func (m *Memory) Failed(run Run, t *tombstone.Tombstone) (since *tombstone.Since
 	}
 
 	m.noteBugs(r, t)
+	m.writeRecord(r) // first, or another command's pass could remove the copies as unneeded
 	added := 0
 	if now.Snapshot != nil {
 		added = tree.Keep(ctx, now.Snapshot, m.copies(run)) + len(now.Snapshot.Changed)*bytesPerChangedFile
 	}
-	m.writeRecord(r)
 	m.startListingCommands()
 	_ = userfs.WriteFile(m.latestPath(), []byte(t.ID), 0o600) // without it, a pass names its bug
 	m.log.pruneNowAndThen(added)

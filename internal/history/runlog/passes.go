@@ -24,6 +24,7 @@ import (
 //	env NAME DIGEST
 //	line DIGEST
 //	file DIGEST "PATH"                           if the run lasted long enough for a glance
+//	untracked DIGEST "PATH"
 //
 // The checksum tells a slot that two wrappers wrote at once, which is taken for empty.
 
@@ -104,12 +105,12 @@ func (p passes) lastSettings() settings {
 }
 
 // lastFiles returns those that the last pass was seen to have.
-func (p passes) lastFiles() worktree.Digests {
-	files := worktree.Digests{}
+func (p passes) lastFiles() worktree.Files {
+	files := worktree.Files{}
 	for line := range strings.SplitSeq(p.details, "\n") {
-		if fields := strings.SplitN(line, " ", 3); len(fields) == 3 && fields[0] == "file" {
+		if fields := strings.SplitN(line, " ", 3); len(fields) == 3 && (fields[0] == "file" || fields[0] == "untracked") {
 			path, _ := strconv.Unquote(fields[2])
-			files[path] = fields[1]
+			files[path] = worktree.File{Digest: fields[1], Untracked: fields[0] == "untracked"}
 		}
 	}
 	return files
@@ -132,12 +133,16 @@ func (m *Memory) addPass(run Run, output []string) {
 		seen.WriteString("line " + m.lineDigest(line) + "\n")
 	}
 	if files := m.glanced.Load(); files != nil {
-		for path, digest := range *files {
+		for path, file := range *files {
+			kind, digest := "file ", file.Digest
+			if file.Untracked {
+				kind = "untracked "
+			}
 			if digest != "" { // which stands for a deleted file
 				digest = m.key.digest(digest)
 			}
 			if seen.Len() < maxSlot/4 {
-				seen.WriteString("file " + digest + " " + strconv.Quote(path) + "\n")
+				seen.WriteString(kind + digest + " " + strconv.Quote(path) + "\n")
 			}
 		}
 	}

@@ -9,6 +9,7 @@
 //	projects/<project>/bugs/         the state and last fix of each bug that is not just open, and the words given to `fix`
 //	projects/<project>/copies/       uncommitted files as they were at a failure
 //	projects/<project>/commands      what passed while something else was failing
+//	projects/<project>/locks/        for the records
 //	projects/<project>/latest        the id of its latest crash
 //
 // All of it is advice. Whatever cannot be read, written or locked in time is left
@@ -62,6 +63,8 @@ type Command struct {
 	Dir  string // absolute, and through no symbolic link
 	// Stdin is what it reads, if that is known.
 	Stdin fs.FileInfo
+	// Piped says that another program writes its input, so no two of its runs are known to be alike.
+	Piped bool
 	Limits
 	// Writes lists the files that the wrapper writes for it, which are no change to its project.
 	Writes []string
@@ -104,8 +107,8 @@ type Memory struct {
 	*inputs // of the run that has ended; nil until identify has found them
 	passes  passes
 
-	ended         atomic.Bool                      // the first run has
-	glanced       atomic.Pointer[worktree.Digests] // during that run, and still to be keyed
+	ended         atomic.Bool                    // the first run has
+	glanced       atomic.Pointer[worktree.Files] // during that run, and still to be keyed
 	earlyInputs   func() *inputs
 	earlySnapshot pendingSnapshot
 }
@@ -168,12 +171,14 @@ func (m *Memory) copies(run Run) worktree.Copies {
 	return worktree.Copies{Dir: filepath.Join(m.project, "copies"), Redact: func(text string) string { return run.Redactor().Text(text) }}
 }
 
-// lock takes the project's lock, waiting until ctx ends.
+// lock takes the command's lock, waiting until ctx ends. Commands share 256 locks, so those
+// that make -j runs seldom meet. What they share of the project is replaced whole.
 func (m *Memory) lock(ctx context.Context) (release func(), err error) {
-	if err := userfs.MkdirAll(m.project, 0o700); err != nil {
+	dir := filepath.Join(m.project, "locks")
+	if err := userfs.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	return filelock.Acquire(ctx, filepath.Join(m.project, "lock"), 0o600)
+	return filelock.Acquire(ctx, filepath.Join(dir, m.id[:2]), 0o600)
 }
 
 // header begins each JSON file of the log.

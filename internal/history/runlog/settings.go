@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/fatal-guard/fatal-guard/internal/base/strs"
 )
@@ -16,7 +17,7 @@ import (
 type settings struct {
 	Env     map[string]string `json:"env"` // by name
 	Program string            `json:"program"`
-	// Input covers the file that is its stdin, and its time limits. It is empty if it has neither.
+	// Input covers its stdin, and its time limits. It is empty if it has neither.
 	Input string `json:"input,omitempty"`
 }
 
@@ -30,6 +31,9 @@ func (c Command) settings(k key) settings {
 	s := settings{Env: make(map[string]string, len(c.Env)), Program: k.digest(c.programIdentity())}
 	if file := c.Stdin; file != nil && file.Mode().IsRegular() {
 		s.Input = k.digest(sizeAndTime(file))
+	}
+	if c.Piped {
+		s.Input = k.digest(nanoseconds(time.Now()))
 	}
 	if limits := c.Limits; limits != (Limits{}) {
 		s.Input += k.digest(limits.Timeout.String() + " " + limits.Stall.String())
@@ -47,13 +51,15 @@ func (c Command) settings(k key) settings {
 func (s settings) inCI() bool { return s.Env["CI"] != "" }
 
 // sum returns one digest of all the settings.
-func (s settings) sum() string {
+func (s settings) sum() string { return s.envSum() + s.Program + s.Input }
+
+func (s settings) envSum() string {
 	var sum uint64 // which does not depend on the order
 	for _, value := range s.Env {
 		n, _ := strconv.ParseUint(value, 16, 64)
 		sum += n
 	}
-	return strconv.FormatUint(sum, 16) + s.Program + s.Input
+	return strconv.FormatUint(sum, 16)
 }
 
 // changedVariables returns the names of those that were set, unset or changed, in order.

@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/fatal-guard/fatal-guard/internal/base/git"
@@ -60,7 +61,7 @@ func (t Tree) WrittenIn(ctx context.Context, top string, in Interval) bool {
 }
 
 func namesIn(dir string, limit int) []string {
-	folder, err := os.Open(dir)
+	folder, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_NONBLOCK, 0) //nolint:forbidigo // it only reads, and must not wait for a FIFO
 	if err != nil {
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -51,6 +52,10 @@ func (e *entry) setBlob(b blob) {
 	mode, _ := strconv.ParseUint(b.mode, 8, 32)
 	id, _ := hex.DecodeString(b.id)
 	e.mode, e.rawID = uint32(mode), string(id)
+}
+
+func findEntry(sorted []entry, path string) (at int, found bool) {
+	return slices.BinarySearchFunc(sorted, path, func(e entry, path string) int { return strings.Compare(e.path, path) })
 }
 
 // index is the files that git tracks, sorted by path.

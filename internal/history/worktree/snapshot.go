@@ -325,7 +325,7 @@ func (s *Snapshot) cleanTimes() iter.Seq[time.Time] {
 
 // cleanEntry returns a file's entry if it is as the commit has it, or else nil.
 func (s *Snapshot) cleanEntry(path string) *entry {
-	at, found := slices.BinarySearchFunc(s.tracked, path, func(e entry, path string) int { return strings.Compare(e.path, path) })
+	at, found := findEntry(s.tracked, path)
 	if !found || !s.tracked[at].clean {
 		return nil
 	}

@@ -27,7 +27,9 @@ func Remember(argv []string, limits runlog.Limits, out *Destination, draftsDir s
 	}
 	writes = slices.DeleteFunc(writes, func(path string) bool { return path == "" || filepath.Clean(path) == "." })
 	stdin, _ := os.Stdin.Stat()
-	return runlog.In(absolute(storeDir)).Of(runlog.Command{Argv: argv, Env: startup.Environ(), Dir: project.Physical(dir), Stdin: stdin, Limits: limits, Writes: writes})
+	return runlog.In(absolute(storeDir)).Of(runlog.Command{
+		Argv: argv, Env: startup.Environ(), Dir: project.Physical(dir), Stdin: stdin, Piped: isFed(stdin), Limits: limits, Writes: writes,
+	})
 }
 
 // remember notes the crash, and adds to its tombstone what changed since the last pass.
