@@ -99,6 +99,9 @@ func TestGo(t *testing.T) {
 		l.tool(append(build, "chan.go")...)
 		l.hang(at("main.awaitReply chan.go:10"), "./chan")
 
+		l.tool(append(build, "signalled.go")...)
+		l.hang(at("main.count signalled.go"), "./signalled")
+
 		l.tool(append(build, "-trimpath", "-buildmode=pie", "cleanup.go")...)
 		h := l.hang(func(h hang) bool {
 			return at("main.poll[...] cleanup.go", "main.enter cleanup.go:30")(h) &&

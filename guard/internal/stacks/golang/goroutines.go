@@ -79,15 +79,20 @@ func (p *Program) walkRunning(g uint64) (frames []tombstone.Frame, problem strin
 	}
 	err := p.process.Paused(thread, func(registers target.Registers) {
 		start := p.saved(g)
+		known := true
 		if p.status(g) == running {
-			start = p.current(g, registers)
+			start, known = p.current(g, registers)
 		}
-		frames = p.walk(g, start)
+		if known {
+			frames = p.walk(g, start)
+		} else {
+			problem = "its thread was handling a signal"
+		}
 	})
 	if err != nil {
 		return nil, "cannot pause its thread: " + err.Error()
 	}
-	return frames, ""
+	return frames, problem
 }
 
 func (p *Program) threadOf(g uint64) (id int, found bool) {
@@ -105,23 +110,34 @@ func (p *Program) threadOf(g uint64) (id int, found bool) {
 
 // current returns the position of a running goroutine. Its thread may be on the
 // system stack, as for reading the clock, from where frame pointers lead back.
-func (p *Program) current(g uint64, registers target.Registers) position {
+// From a signal handler they would skip the function that was interrupted, so then it returns false.
+func (p *Program) current(g uint64, registers target.Registers) (position, bool) {
 	const maxSystemFrames = 64
 	arch := target.Host()
 	low, high := p.memory.Uint64(g+stackLow), p.memory.Uint64(g+stackHigh)
 	at := position{pc: registers.Values[arch.PC], sp: registers.Values[arch.SP], lr: registers.Values[arch.LR], interrupted: true}
 	if low <= at.sp && at.sp < high {
-		return at
+		return at, true
 	}
+	pc := at.pc
 	for fp, n := registers.Values[arch.FP], 0; fp != 0 && n < maxSystemFrames; fp, n = p.memory.Uint64(fp), n+1 {
+		if p.isSignalTrampoline(pc) {
+			return position{}, false
+		}
+		pc = p.memory.Uint64(fp + 8)
 		if low <= fp && fp < high {
 			if arch.LR != 0 {
-				return position{pc: p.memory.Uint64(fp + 8), sp: p.memory.Uint64(fp) + 8}
+				return position{pc: pc, sp: p.memory.Uint64(fp) + 8}, true
 			}
-			return position{pc: p.memory.Uint64(fp + 8), sp: fp + 16}
+			return position{pc: pc, sp: fp + 16}, true
 		}
 	}
-	return p.saved(g)
+	return p.saved(g), true
+}
+
+func (p *Program) isSignalTrampoline(pc uint64) bool {
+	f, found := p.table.functionAt(pc)
+	return found && slices.Contains([]string{"runtime.sigtramp", "runtime.cgoSigtramp", "runtime.sigreturn", "runtime.sigreturn__sigaction"}, f.name())
 }
 
 // walk unwinds by the frame sizes in the table of functions.

@@ -47,8 +47,8 @@ type inspection struct {
 	problems []string
 }
 
-// Process reads a process and calls emit with its entry. Where debug information
-// may outlast the deadline, it first emits an entry without source lines.
+// Process reads a process and calls emit with its entry. Before debug information
+// or sampling, which may outlast the deadline, it emits the entry so far.
 func Process(process target.Process, options Options, emit func(tombstone.ProcessStacks)) {
 	in := &inspection{Options: options, process: process, space: elfmod.NewSpace(process)}
 	in.firstLookEnds = in.Deadline.Add(-time.Until(in.Deadline) / 4)
@@ -65,8 +65,11 @@ func Process(process target.Process, options Options, emit func(tombstone.Proces
 		}
 	}
 	in.native.allLines = true
-	if _, live := process.(target.Live); live && in.Sample {
-		in.sample(threads, stacks)
+	if live, ok := process.(target.Live); ok && in.Sample {
+		if ids := in.threadsToSample(threads, stacks); len(ids) > 0 {
+			emit(in.result(stacks, "there was no time to find the loop that it spins in"))
+			in.sample(live, threads, ids, stacks)
+		}
 	}
 	emit(in.result(stacks))
 }

@@ -8,18 +8,21 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/fatal-guard/fatal-guard/guard/internal/stacks/target"
 	"github.com/fatal-guard/fatal-guard/tombstone"
 )
 
 const (
-	// A thread that runs is looked at maxSamples times, or for samplingTime if that is sooner.
-	maxSamples     = 500
-	samplingTime   = 400 * time.Millisecond
-	sampleInterval = 200 * time.Microsecond
+	// A thread that runs is looked at until it has been seen enoughSamples times
+	// outside the kernel, or for samplingTime if that is sooner.
+	enoughSamples  = 1000
+	samplingTime   = 800 * time.Millisecond
+	sampleInterval = 100 * time.Microsecond
 	// maxSampled bounds the threads that are sampled, so that each gets enough looks.
 	maxSampled = 8
-	// A frame is taken to return if it is missing from minMissing samples, and from one
-	// in missingOneIn. Real loops were seen to leave their busiest callee far more often, or never.
+	// A frame is taken to return if it is missing from minMissing samples, and from one in missingOneIn
+	// of those outside the kernel. Real loops were seen to leave their busiest callee far more often, or
+	// never. The kernel is left out because a page fault may take one microsecond or a thousand.
 	minMissing, missingOneIn = 2, 150
 	// callbackPercent of the samples must be in the program's callbacks for one of them to be the place.
 	callbackPercent = 5
@@ -27,16 +30,13 @@ const (
 	runningPercent = 20
 )
 
-// sample replaces the stack of each thread that runs with the part that stays.
+// sample replaces the stack of each thread in ids with the part that stays.
 // One look would find a loop in another of the functions that it calls each time.
-func (in *inspection) sample(threads reader, stacks []tombstone.Stack) {
-	ids := in.threadsToSample(threads, stacks)
-	if len(ids) == 0 {
-		return
-	}
+func (in *inspection) sample(process target.Live, threads reader, ids []int, stacks []tombstone.Stack) {
 	samples := make(map[int][]tombstone.Stack)
 	end := time.Now().Add(samplingTime)
-	for n := 0; n < maxSamples && time.Now().Before(end) && !in.outOfTime(); n++ {
+	before, outsideKernel := process.PausesInKernel(), 0
+	for looks := 1; outsideKernel < enoughSamples && time.Now().Before(end) && !in.outOfTime(); looks++ {
 		rest := unix.NsecToTimespec(int64(sampleInterval))
 		_ = unix.Nanosleep(&rest, nil) // time.Sleep takes a whole millisecond.
 		for _, stack := range threads.stacks(ids) {
@@ -44,10 +44,11 @@ func (in *inspection) sample(threads reader, stacks []tombstone.Stack) {
 				samples[stack.IDs[0]] = append(samples[stack.IDs[0]], stack)
 			}
 		}
+		outsideKernel = looks - (process.PausesInKernel()-before)/len(ids)
 	}
 	for i, stack := range stacks {
 		if taken := samples[stack.IDs[0]]; len(taken) > 0 {
-			stacks[i] = steady(taken)
+			stacks[i] = steady(taken, outsideKernel)
 		}
 	}
 }
@@ -62,7 +63,7 @@ func (in *inspection) threadsToSample(threads reader, stacks []tombstone.Stack) 
 				ids = append(ids, stack.IDs[0])
 			}
 		}
-		if !in.Busy || look == maxLooks || len(stacks) > fewThreads || len(ids) == len(stacks) || time.Until(in.Deadline) < 2*samplingTime {
+		if !in.Busy || look == maxLooks || len(stacks) > fewThreads || len(ids) == len(stacks) || time.Until(in.Deadline) < samplingTime {
 			return ids
 		}
 		time.Sleep(lookInterval)
@@ -71,17 +72,17 @@ func (in *inspection) threadsToSample(threads reader, stacks []tombstone.Stack) 
 }
 
 // steady returns the stack that stands for all samples of a thread.
-func steady(samples []tombstone.Stack) tombstone.Stack {
+func steady(samples []tombstone.Stack, outsideKernel int) tombstone.Stack {
 	running := slices.DeleteFunc(slices.Clone(samples), func(s tombstone.Stack) bool { return s.State != tombstone.ThreadRunning })
 	isRunning := 100*len(running) >= runningPercent*len(samples)
 	if !isRunning {
 		samples = slices.DeleteFunc(samples, func(s tombstone.Stack) bool { return s.State == tombstone.ThreadRunning })
 	}
-	result := shared(samples)
+	result := shared(samples, outsideKernel)
 	// An event loop that never rests is itself the only frame that stays. The place is its busiest callback.
 	if _, found := result.OwnFrame(); !found {
 		if callbacks := fromOwnCode(samples); 100*len(callbacks) >= callbackPercent*len(samples) {
-			result = shared(callbacks)
+			result = shared(callbacks, outsideKernel)
 		}
 	}
 	if isRunning {
@@ -104,7 +105,7 @@ func fromOwnCode(samples []tombstone.Stack) (cut []tombstone.Stack) {
 }
 
 // shared returns the outer frames that nearly all samples have, each at its most frequent line.
-func shared(samples []tombstone.Stack) tombstone.Stack {
+func shared(samples []tombstone.Stack, outsideKernel int) tombstone.Stack {
 	frameAt := func(depth int) func(tombstone.Stack) (tombstone.Frame, bool) {
 		return func(s tombstone.Stack) (tombstone.Frame, bool) {
 			if depth >= len(s.Frames) {
@@ -119,7 +120,7 @@ func shared(samples []tombstone.Stack) tombstone.Stack {
 	result.Frames = nil
 	for depth := 0; ; depth++ {
 		samples = commonest(samples, frameAt(depth), functionOf)
-		if len(samples) == 0 || total-len(samples) >= max(minMissing, total/missingOneIn) {
+		if len(samples) == 0 || total-len(samples) >= max(minMissing, min(total, outsideKernel)/missingOneIn) {
 			break
 		}
 		f, _ := frameAt(depth)(commonest(samples, frameAt(depth), lineOf)[0])

@@ -36,6 +36,8 @@ type Process struct {
 	mappings   []target.Mapping
 	deleted    map[string]bool
 	files      procfs.Reader
+
+	pausesInKernel int
 }
 
 // Open begins to read a process, with the help of the Server at socket.
@@ -158,9 +160,15 @@ func (p *Process) Paused(id int, visit func(target.Registers)) error {
 		return err
 	}
 	defer unix.Write(p.socket, bytesOf(&request{Operation: resume})) //nolint:errcheck // A server that has gone has resumed it.
+	if answer.Registers.InKernel {
+		p.pausesInKernel++
+	}
 	visit(answer.Registers)
 	return nil
 }
+
+// PausesInKernel counts the pauses that found a thread in a system call or a page fault.
+func (p *Process) PausesInKernel() int { return p.pausesInKernel }
 
 func (p *Process) stat(tid int) (name string, state byte, alive bool) {
 	text, _ := p.files.Read(threadPath(p.pid, tid, "stat"))

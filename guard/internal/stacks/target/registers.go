@@ -45,6 +45,10 @@ func (a *Arch) Registers(set []byte) (r Registers) {
 	for i, number := range a.kernelOrder {
 		r.Set(number, binary.LittleEndian.Uint64(set[8*i:]))
 	}
+	if a == &AMD64 {
+		const callAt, flagsAt, resumeFlag = 15, 18, 1 << 16 // orig_rax, eflags, and the flag that a fault sets
+		r.InKernel = int64(binary.LittleEndian.Uint64(set[8*callAt:])) >= 0 || binary.LittleEndian.Uint64(set[8*flagsAt:])&resumeFlag != 0
+	}
 	return r
 }
 
@@ -54,6 +58,8 @@ const registerCount = 33
 type Registers struct {
 	Known  uint64 // a bit for each
 	Values [registerCount]uint64
+	// InKernel says that the thread was stopped in a system call or a page fault. Only amd64 tells.
+	InKernel bool
 }
 
 // Get returns a register's value, and whether it is known.

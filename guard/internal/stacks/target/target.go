@@ -31,6 +31,8 @@ type Live interface {
 	Process
 	// Paused calls visit with all of a thread's registers, while the thread stands still.
 	Paused(id int, visit func(Registers)) error
+	// PausesInKernel counts the pauses so far whose registers had InKernel set.
+	PausesInKernel() int
 	// Path returns the path of one of its files in /proc.
 	Path(name string) string
 }
