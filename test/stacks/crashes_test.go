@@ -228,8 +228,8 @@ func TestOnlyThisRunsCoreIsReadAndItIsKept(t *testing.T) {
 func TestCoresThatAreElsewhereOrOfNoUse(t *testing.T) {
 	t.Parallel()
 	l := quirks(t)
-	crashedAt(t, l.crash(byCore, "sh -c 'mkdir -p a/b; cd a/b; ../../traced fault; exit 1'").hang, `fault traced.c:11`)
-	crashedAt(t, l.crash(byCore, "env -i ./traced abort").hang, `give_up traced.c:12`)
+	crashedAt(t, l.crash(byCore, "sh -c 'mkdir -p a/b; cd a/b; ../../traced fault; exit 1'").hang, `fault traced.c:12`)
+	crashedAt(t, l.crash(byCore, "env -i ./traced abort").hang, `give_up traced.c:13`)
 	l.contains(l.crash(byCore, "sh -c 'ulimit -c 100; exec ./traced fault'").stderr, "the core was cut short", "--stacks")
 	c := l.crash(byCore, "sh -c 'cp traced copy; ./copy fault; cp /bin/sh copy; exit 1'")
 	if !strings.Contains(c.Stacks[0].Problem, "it has changed since the crash") || c.Frames[0].Function != "" {

@@ -71,7 +71,7 @@ var settingRows = []scenario{
 			t.Errorf("got %q, want %q", h.stderr, want)
 		}
 	}},
-	{"suspension", "", byTracing + " --timeout 1m -- ./traced resume", crashesAt(`fault traced.c:11`)},
+	{"suspension", "", byTracing + " --timeout 1m -- ./traced resume", crashesAt(`fault traced.c:12`)},
 	{"traced hang", "", byTracing + " --timeout 1s -- ./spin", expect(at("wait_until spin.c:5"))},
 	{"core_uses_pid", "echo 1 >/proc/sys/kernel/core_uses_pid", byCore + " -- ./null", expect(says("a core dump is in core."))},
 	{

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -30,7 +31,7 @@ func TestTracingWorksOnATerminal(t *testing.T) {
 
 func TestTracingGoesOnAfterASuspension(t *testing.T) {
 	t.Parallel()
-	crashedAt(t, quirks(t).crash(byTracing+" --timeout 1m", "./traced resume").hang, `fault traced.c:11`)
+	crashedAt(t, quirks(t).crash(byTracing+" --timeout 1m", "./traced resume").hang, `fault traced.c:12`)
 }
 
 func TestAHangHasItsStackUnderTracing(t *testing.T) {
@@ -44,7 +45,7 @@ func TestNestedWrappersEachHaveTheStack(t *testing.T) {
 	t.Parallel()
 	l := quirks(t)
 	for _, inner := range []string{"", "--stacks"} {
-		crashedAt(t, l.crash(byTracing, "fatal-guard "+inner+" -- ./traced fault").hang, `fault traced.c:11`)
+		crashedAt(t, l.crash(byTracing, "fatal-guard "+inner+" -- ./traced fault").hang, `fault traced.c:12`)
 	}
 }
 
@@ -54,7 +55,7 @@ func TestTheFirstProcessOfANamespaceDiesOfItsFault(t *testing.T) {
 	if l.command("unshare", "-Urpf", "true").Run() != nil {
 		t.Skip("this user cannot make a PID namespace")
 	}
-	crashedAt(t, l.crash(byTracing+" --timeout 1m", "unshare -Urpf ./traced fault").hang, `fault traced.c:11`)
+	crashedAt(t, l.crash(byTracing+" --timeout 1m", "unshare -Urpf ./traced fault").hang, `fault traced.c:12`)
 }
 
 func TestWhatTracingCannotSeeIsSaid(t *testing.T) {
@@ -65,6 +66,16 @@ func TestWhatTracingCannotSeeIsSaid(t *testing.T) {
 		t.Errorf("a handled fault gave status %d and %+v", c.status, c.Stacks)
 	}
 	l.contains(l.crash(byTracing, "sh -c 'exit 139'").stderr, "no traced process died of a crash")
+}
+
+func TestAnIgnoredSignalDoesNotEndAnEndlessWait(t *testing.T) {
+	t.Parallel()
+	if runtime.GOARCH != "amd64" {
+		t.Skip("the call can be made again only on amd64")
+	}
+	if c := quirks(t).crash(byTracing, "./traced epoll"); c.status != 0 {
+		t.Errorf("status %d:\n%s", c.status, c.stderr)
+	}
 }
 
 func TestTheCommandOutlivesItsTracer(t *testing.T) {
@@ -81,7 +92,7 @@ func TestDebuggersWorkUnderTracing(t *testing.T) {
 	t.Run("gdb", func(t *testing.T) {
 		l.T = t
 		l.tool("gdb", "--version")
-		if c := l.crash(byTracing, "sh -c 'gdb -nx -batch -ex run -ex bt --args ./traced fault; exit 1'"); !strings.HasSuffix(c.Location, "traced.c:11") {
+		if c := l.crash(byTracing, "sh -c 'gdb -nx -batch -ex run -ex bt --args ./traced fault; exit 1'"); !strings.HasSuffix(c.Location, "traced.c:12") {
 			t.Errorf("the location is %q:\n%s%s", c.Location, c.stdout, c.stderr)
 		}
 	})
@@ -94,7 +105,7 @@ func TestDebuggersWorkUnderTracing(t *testing.T) {
 		l.T = t
 		l.tool("valgrind", "--version")
 		for _, way := range []string{unaided, byTracing} {
-			if c := l.crash(way, "valgrind -q ./traced fault"); len(c.Frames) != 2 || c.Frames[0].Function != "fault" || c.Location != "traced.c:11" {
+			if c := l.crash(way, "valgrind -q ./traced fault"); len(c.Frames) != 2 || c.Frames[0].Function != "fault" || c.Location != "traced.c:12" {
 				t.Errorf("the frames are %v:\n%s", c.Frames, c.stderr)
 			}
 		}

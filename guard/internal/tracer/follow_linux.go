@@ -8,6 +8,7 @@ import (
 
 	"github.com/fatal-guard/fatal-guard/guard/internal/fdio"
 	"github.com/fatal-guard/fatal-guard/guard/internal/procfs"
+	"github.com/fatal-guard/fatal-guard/guard/internal/stacks/live"
 )
 
 // follower is one thread of ours, which handles the stops of its tracees.
@@ -61,6 +62,7 @@ func (f *follower) resume(tid int, sig syscall.Signal, event int) {
 		f.mutex.Unlock()
 		delivered = sig
 	case !f.isFatal(tid, sig):
+		live.RestartEndlessWait(tid)
 		delivered = sig
 	case sig == unix.SIGTRAP && breaksForDebugger(tid):
 	default:

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,6 +15,11 @@ void leave(int s) { _exit(9); }
 void *worker(void *a) { fault(); return a; }
 int leaf(int n) { volatile char pad[300]; return pad[0] = n; }
 int descend(int n) { return leaf(n) + descend(n + 1); }
+void await_state(int pid, const char *states) {
+  char path[40], state = '?';
+  sprintf(path, "/proc/%d/stat", pid);
+  for (FILE *f; !strchr(states, state) && (f = fopen(path, "r")); fclose(f), usleep(1000)) fscanf(f, "%*d %*s %c", &state);
+}
 int is_traced(int pid) {
   char text[4096] = "";
   sprintf(text, "/proc/%d/status", pid);
@@ -21,6 +27,15 @@ int is_traced(int pid) {
   fread(text, 1, sizeof text - 1, f);
   fclose(f);
   return !strstr(text, "TracerPid:\t0\n");
+}
+int await_second_child(void) { // The end of the first sends a CHLD, which is ignored.
+  int parent = getpid(), ends[2], poller = epoll_create1(0);
+  struct epoll_event event = {EPOLLIN};
+  pipe(ends), epoll_ctl(poller, EPOLL_CTL_ADD, ends[0], &event);
+  int first = fork();
+  if (!first) await_state(parent, "S"), _exit(0);
+  if (!fork()) await_state(first, "Z"), usleep(50000), await_state(parent, "SZ"), write(ends[1], "", 1), _exit(0);
+  return epoll_wait(poller, &event, 1, -1) != 1;
 }
 int main(int argc, char **argv) {
   pthread_t t;
@@ -38,6 +53,7 @@ int main(int argc, char **argv) {
     while (!is_traced(getpid())) usleep(1000);
     pthread_create(&t, 0, worker, 0), pthread_join(t, 0);
   }
+  if (!strcmp(mode, "epoll")) return await_second_child();
   if (!strcmp(mode, "death")) { // a death test, and then perhaps a plain failure
     if (!fork()) give_up();
     wait(0);
