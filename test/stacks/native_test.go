@@ -126,6 +126,14 @@ func TestOnlyMemoryThatGrewToTheEndIsGrowing(t *testing.T) {
 	l.hang(says(" blocked in rest at "), "./awkward", "large")
 }
 
+func TestTheReaderThatStartsAheadOfTheTimeoutIsNoPartOfTheTree(t *testing.T) {
+	t.Parallel()
+	h := awkward(t).hang(at("rest"), "./awkward", "rest")
+	if len(h.Stacks) != 1 || len(h.Resources.Processes) != 1 {
+		t.Errorf("the processes are %+v", h.Resources.Processes)
+	}
+}
+
 func TestAnInnerWrapperIsNotThePlace(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
