@@ -76,7 +76,7 @@ func (j *Job) followStop(sig syscall.Signal) {
 
 // resume continues a command that has a console. It is traced again first, so that no new child escapes.
 func (j *Job) resume() {
-	j.Tracer.Reattach()
+	j.Tracer.ReattachStopped()
 	j.console.monitor.Resume()
 }
 

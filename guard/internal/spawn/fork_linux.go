@@ -49,11 +49,12 @@ type child struct {
 // fork does what syscall.ForkExec does, and what that cannot: it gives the
 // program any signal state, variables that hold its own pid, a tracer and a
 // companion.
-func (p Program) fork(path string, pidVariables []int) (pid int, err error) {
+func (p Program) fork(path string, pidVariables []int, fileLimit *unix.Rlimit) (pid int, err error) {
 	c, err := p.newChild(path, pidVariables)
 	if err != nil {
 		return 0, err
 	}
+	c.fileLimit = fileLimit
 	// Copies above 2 can be put in place in any order.
 	for i, fd := range p.Streams {
 		if fd == fdio.None {
@@ -129,7 +130,7 @@ func WithoutSignals(fork func() (pid int, errno syscall.Errno)) (int, error) {
 func (p Program) newChild(path string, pidVariables []int) (*child, error) {
 	c := &child{
 		cloneFlags: uintptr(unix.SIGCHLD), parent: uintptr(os.Getpid()), group: int32(p.Sys.Pgid), blocked: p.Caller.Signals.Blocked,
-		actions: [2][4]uintptr{{0}, {1}}, fileLimit: inheritedFileLimit(),
+		actions: [2][4]uintptr{{0}, {1}},
 	}
 	var errs [3]error
 	c.paths, errs[0] = syscall.SlicePtrFromStrings([]string{path, p.Dir})
@@ -147,10 +148,11 @@ func (p Program) newChild(path string, pidVariables []int) (*child, error) {
 	return c, nil
 }
 
-// inheritedFileLimit returns the limit on open files that the Go runtime raised
+// InheritedFileLimit returns the limit on open files that the Go runtime raised
 // at its start, or nil if it raised none. The runtime does not export it, but
-// syscall.Exec puts it back, even when it then fails.
-var inheritedFileLimit = sync.OnceValue(func() *unix.Rlimit {
+// syscall.Exec puts it back, even when it then fails. After that the runtime no
+// longer puts it back for children, so this is not for a library's host to call.
+var InheritedFileLimit = sync.OnceValue(func() *unix.Rlimit {
 	var raised, inherited unix.Rlimit
 	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &raised)
 	_ = syscall.Exec("", nil, nil)

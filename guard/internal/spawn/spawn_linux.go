@@ -34,7 +34,7 @@ func (p Program) startPlain(path string) (pid int, err error) {
 			p.Caller.Signals.Ignored |= 1 << (sig - 1)
 		}
 	}
-	return p.fork(path, nil)
+	return p.fork(path, nil, nil) // The tracer sets its limit on open files.
 }
 
 // startForCaller uses our own fork only where syscall.ForkExec would not do.
@@ -57,5 +57,5 @@ func (p Program) startForCaller(path string) (pid int, err error) {
 	if p.Caller.Signals == (SignalState{}) && pidVariables == nil && p.Companion == 0 && p.Tracer.PID == 0 {
 		return p.forkExec(path)
 	}
-	return p.fork(path, pidVariables)
+	return p.fork(path, pidVariables, InheritedFileLimit())
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/fatal-guard/fatal-guard/guard/internal/fdio"
 	"github.com/fatal-guard/fatal-guard/guard/internal/helper"
 	"github.com/fatal-guard/fatal-guard/guard/internal/procfs"
+	"github.com/fatal-guard/fatal-guard/guard/internal/spawn"
 )
 
 // session is the helper's state. The mutex is never held while a file or a stack is read.
@@ -25,8 +26,8 @@ type session struct {
 
 	mutex   sync.Mutex
 	command int
-	// suspending says that a stop signal has been delivered to the command since
-	// it was last attached, and released that it has been detached for that.
+	// suspending says that the command's next stop is a new suspension, and not
+	// one that is about to end. released says that it has been detached for that.
 	suspending, released bool
 	readingTime          time.Duration // spent on stacks
 	result               Result
@@ -48,14 +49,18 @@ func Main() {
 		case finish:
 			_ = json.NewEncoder(os.Stdin).Encode(s.result)
 			return
-		case reattach:
-			// A request that comes late must not undo a suspension that has begun since.
+		case reattach, reattachStopped:
+			// After reattach, a command that is found stopped has been suspended anew, and is released again.
 			if s.released {
 				s.attach()
-				s.suspending, s.released = false, false
+				s.suspending, s.released = message == reattach, false
 			}
 		default:
 			s.command = int(message)
+			// We were given the limit that Go would give the command, which a host of the library cannot learn.
+			if limit := spawn.InheritedFileLimit(); limit != nil {
+				_ = unix.Prlimit(s.command, unix.RLIMIT_NOFILE, limit, nil)
+			}
 			s.attach()
 		}
 		s.mutex.Unlock()

@@ -22,8 +22,9 @@ import (
 // waits to be attached before its exec. The helper answers finish with its Result
 // as JSON, and the others with a newline.
 const (
-	reattach int32 = -1
-	finish   int32 = -2
+	reattach        int32 = -1
+	reattachStopped int32 = -2
+	finish          int32 = -3
 )
 
 // answerTimeout is how long the helper may take to answer. It reads no file to do so.
@@ -91,13 +92,18 @@ func (t *Tracer) AwaitRelease(command int, changed func() bool) {
 }
 
 // Reattach has the command traced again after a suspension, during which it is not.
-func (t *Tracer) Reattach() {
+func (t *Tracer) Reattach() { t.request(reattach) }
+
+// ReattachStopped is Reattach for a command that the caller is about to continue.
+func (t *Tracer) ReattachStopped() { t.request(reattachStopped) }
+
+func (t *Tracer) request(message int32) {
 	if t == nil {
 		return
 	}
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	if t.socket != nil && t.send(reattach) == nil {
+	if t.socket != nil && t.send(message) == nil {
 		_, _ = t.socket.Read(make([]byte, 1))
 	}
 }

@@ -19,6 +19,9 @@ func (*Tracer) AwaitRelease(int, func() bool) {}
 // Reattach does nothing.
 func (*Tracer) Reattach() {}
 
+// ReattachStopped does nothing.
+func (*Tracer) ReattachStopped() {}
+
 // Stop says that this system has no stacks.
 func (t *Tracer) Stop() Result {
 	if t == nil {
