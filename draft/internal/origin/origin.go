@@ -103,6 +103,7 @@ func shownIn(t *tombstone.Tombstone, output string) *strict.Code {
 		for _, test := range bug.Tests {
 			name, _, _ := strings.Cut(test, "[") // its parameters follow
 			code.AddMessage(name)
+			code.AddOutput(name)
 		}
 	}
 	addCommand(code, argvOf(t))

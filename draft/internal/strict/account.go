@@ -29,17 +29,17 @@ func (s *scanner) findUnaccounted(origins Origins) {
 		}
 		return verdict
 	}
-	var odd phrase
+	var words phrase
 	for start, end := range termsOf(s.text) {
 		term := s.text[start:end]
 		if byteAt(s.text, start-1) == '\\' && oneOf("nrt", term[0]) && !accounted(term) { // an escape, if not a folder of Windows
 			start, term = start+1, term[1:]
 		}
-		if !accounted(term) {
+		if !accounted(term) || s.isRareWordAlone(start, end) && !origins.InCode(term) {
 			s.addTerm(start, end)
 		}
-		if len(term) > 3 && all(term, isLower) && standingOf(term) != public {
-			odd.extend(s, start, end, origins)
+		if len(term) > 3 && all(term, isLower) && byteAt(s.text, start-1) != '-' {
+			words.extend(s, start, end, origins)
 		}
 	}
 }
@@ -68,9 +68,18 @@ func isAccounted(term string, origins Origins) bool {
 	return fromCode
 }
 
+// isRareWordAlone recognises one of the plainWords that no sentence accounts for:
+// it is in quotes, or is all that follows a colon.
+func (s *scanner) isRareWordAlone(start, end int) bool {
+	before, after := s.text[:start], s.text[end:]
+	isQuoted := oneOf("'\"`", byteAt(before, start-1)) && oneOf("'\"`", byteAt(after, 0)) || strings.HasSuffix(before, "‘") && strings.HasPrefix(after, "’")
+	isAlone := isQuoted || strings.HasSuffix(before, ": ") && oneOf(":\n", byteAt(after, 0))
+	return isAlone && end-start >= shortestTerm && standingOf(s.text[start:end]) == plain
+}
+
 func isPublicPiece(piece string) bool {
 	w := wordingOf(piece)
-	return !w.isDecorated && w.unknown == 0 && (w.plain == 0 || w.plain < w.public)
+	return !w.isDecorated && w.plain+w.unknown == 0
 }
 
 // addTerm records a term, less the familiar parts of a qualified name or a file's
@@ -94,25 +103,26 @@ func (s *scanner) addTerm(start, end int) {
 	}
 }
 
-// phrase is words in a row that programs seldom use. Several are a passphrase.
-type phrase struct{ start, end, words int }
+// phrase is the latest words in a row. Two that programs seldom use, with one
+// other at most between them, are a part of a passphrase.
+type phrase struct {
+	end  int
+	rare struct{ start, end, since int } // the last such word, and how many others followed
+}
 
 func (p *phrase) extend(s *scanner, start, end int, origins Origins) {
-	const fewest = 3
-	if start != p.end+1 || s.text[p.end] != ' ' || p.words == 0 {
-		*p = phrase{start: start}
+	if start != p.end+1 || s.text[p.end] != ' ' {
+		*p = phrase{}
 	}
-	p.end, p.words = end, p.words+1
-	if p.words < fewest {
+	p.end = end
+	if word := s.text[start:end]; standingOf(word) >= everyday {
+		p.rare.since++
 		return
 	}
-	for word := range strings.FieldsSeq(s.text[p.start:p.end]) {
-		if !origins.InCode(word) {
-			s.add(p.start, p.end, kindValue)
-			break
-		}
+	if p.rare.end > 0 && p.rare.since <= 1 && !(origins.InCode(s.text[p.rare.start:p.rare.end]) && origins.InCode(s.text[start:end])) {
+		s.add(p.rare.start, end, kindValue)
 	}
-	p.start += strings.IndexByte(s.text[p.start:], ' ') + 1
+	p.rare.start, p.rare.end, p.rare.since = start, end, 0
 }
 
 // isRareName recognises a name that only reads like chance, such as werkzeug.

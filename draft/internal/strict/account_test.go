@@ -19,6 +19,7 @@ func TestSourceAccountsForItsNamesOnly(t *testing.T) {
 		{"a.py", `row["plumname"]`, "plumname", true},
 		{"a.py", `RATES = "tariffs_2024.csv"`, "tariffs_2024.csv", true},
 		{"a.py", "class Pallet: pass\ndef restock(): pass", "Pallet.restock", true},
+		{"a.py", "loader = blueprint.plum_lodr", "plum_lodr", true},
 		{"a.js", `require("plum-tractor")`, "plum-tractor", true},
 		{"a.sh", "goreleaser build && $PLUMTRACTOR", "goreleaser", true},
 		{"Makefile", "plumify:\n\tpip install plumtractor", "plumtractor", true},
@@ -27,6 +28,7 @@ func TestSourceAccountsForItsNamesOnly(t *testing.T) {
 
 		{"a.py", "RELAY = 'plumtractor'", "plumtractor", false},
 		{"a.py", "RELAY = 'plumtractor", "plumtractor", false},
+		{"a.py", "RELAY = rabbit.snow.star9", "rabbit.snow.star9", false},
 		{"a.py", "RELAY = plumtractor", "plumtractor", false},
 		{"a.py", "RELAY = 'marmalade walnut tulip'", "marmalade", false},
 		{"a.py", "login('ada', 'plumtractor')  # or figtractor", "plumtractor", false},
@@ -56,14 +58,14 @@ func TestSourceAccountsForItsNamesOnly(t *testing.T) {
 }
 
 func TestValuesOfDataGoThoughTheyAreVocabulary(t *testing.T) {
-	const text = "refused dragon, open-window-table, 48392017 and monkey castle in production on ubuntu-latest 3.11.2: upload failed"
+	const text = "refused dragon, open-window-table, 48392017 and monkey window in production on ubuntu-latest 3.11.2: upload failed"
 	p := new(project)
 	if got := New(p).Text(text); got != text {
 		t.Fatal(got)
 	}
-	p.data.AddFile("[smtp]\r\nlogin = dragon\r\n<key>open-window-table</key>\n{\"pin\": 48392017}\nmonkey castle\n")
-	p.data.AddFile("stage: production\nos: ubuntu-latest\npython: 3.11.2\nError: upload failed\nrefused: true\n")
-	const want = "refused █, █, █ and █ █ in production on ubuntu-latest 3.11.2: upload failed"
+	p.data.AddFile("[smtp]\r\nlogin = dragon\r\n<key>open-window-table</key>\n{\"pin\": 48392017}\nmonkey window\n")
+	p.data.AddFile("stage: production\nos: ubuntu-latest\npython: 3.11.2\nError: upload failed\nstate: refused\n")
+	const want = "refused █, █, █ and █ window in production on ubuntu-latest 3.11.2: upload failed"
 	if got := anyMarker.ReplaceAllString(New(p).Text(text), "█"); got != want {
 		t.Error(got)
 	}

@@ -38,7 +38,7 @@ func (c *Code) Has(term string) bool {
 		return true
 	case inSentence:
 		w := wordingOf(term)
-		return !w.isDecorated && w.plain+w.unknown <= 2 || isHalfPublic(term)
+		return !w.isDecorated && w.others() <= 2 || isHalfPublic(term)
 	case asWord:
 		return isHalfPublic(term)
 	default:
@@ -187,7 +187,7 @@ func (l *sourceLine) useOf(start, end int) use {
 		return l.stringUse
 	case inString:
 		return asValue
-	case l.inComment, isAssignment(lead) && next != '(' && next != '[' && (l.dialect == Script || !isQualified(term)):
+	case l.inComment, isAssignment(lead) && next != '(' && next != '[' && (l.dialect == Script || !isMember(term, lead, next)):
 		return asWord
 	case l.dialect == Manifest:
 		return asName
@@ -208,8 +208,8 @@ func isKeyword(lead string) bool {
 	return len(word) <= 3 || isFamiliar(word)
 }
 
-// isQualified recognises a member of something that programs often name: self.plum, but not plum.fig.
-func isQualified(term string) bool {
+// isMember tells total = basket.sum from a setting that lacks its quotes, such as RELAY = plum.fig.
+func isMember(term, lead string, next byte) bool {
 	owner, _, isDotted := strings.Cut(term, ".")
-	return isDotted && isKeyword(owner)
+	return isDotted && (isKeyword(owner) || strings.ToUpper(lead) != lead && !isName(next))
 }

@@ -49,7 +49,7 @@ func (d *Data) add(value string) {
 		return
 	}
 	for start, end := range termsOf(value) {
-		if term := value[start:end]; mayBePrivate(term) && (!isPhrase || standingOf(term) != public) {
+		if term := value[start:end]; mayBePrivate(term) && (!isPhrase || standingOf(term) < everyday) {
 			if d.values == nil {
 				d.values = map[string]bool{}
 			}
@@ -58,10 +58,13 @@ func (d *Data) add(value string) {
 	}
 }
 
-// mayBePrivate is false for the settings that many projects share: ubuntu-latest, 3.11.2, main.js.
+// mayBePrivate is false for the settings that many projects share: disabled, ubuntu-latest, 3.11.2, main.js.
 func mayBePrivate(term string) bool {
 	if all(term, isDigit) {
 		return !isLimit(term)
+	}
+	if standingOf(term) == public {
+		return false
 	}
 	hasWord := false
 	for _, word := range wordsOf(term) {

@@ -1,7 +1,7 @@
 //go:build ignore
 
 // This program counts the words in the programs, libraries and manuals that are
-// installed on a Debian system, and writes the two lists of words that need no
+// installed on a Debian system, and writes the three lists of words that need no
 // other origin. It needs the package wamerican, and many languages and tools.
 package main
 
@@ -35,7 +35,7 @@ var (
 		`/locale/(de|es|fr|it|pt_BR)/`)
 	unwanted = regexp.MustCompile(`(?i)/tests?/|/examples?/|/doc/|unicode|emoji|unicore|/iso_|/AUTHORS|/keymaps?/`)
 	// These endings make the words of sentences, which few people choose as a password.
-	inflected = regexp.MustCompile(`...(ed|ing|ly|[st]ions?|ments?|[ai]ble|ity|ities|ive|ous|[ae]nces?|[ae]ncy|ful|less|ize|ates?)$`)
+	inflected = regexp.MustCompile(`...(ed|ing|ly|[st]ions?|ments?|[ai]ble|ity|ities|ive|ous|[ae]nces?|[ae]ncy|ful|less|ize|...ates?)$`)
 	library   = regexp.MustCompile(`^(?:python3|node|ruby|php|librust|lua|r-cran)-(.*)|^lib(.*)-(?:perl|java|dev)$`)
 )
 
@@ -58,16 +58,18 @@ func main() {
 			})
 		}
 	}
-	var familiar, plain []string
+	var public, everyday, plain []string
 	for _, word := range slices.Sorted(maps.Keys(counts)) {
 		switch n := counts[word]; {
-		case n >= leastForEveryday, n >= leastForName && !english[word], english[word] && inflected.MatchString(word):
-			familiar = append(familiar, word)
+		case n >= leastForName && !english[word], english[word] && inflected.MatchString(word):
+			public = append(public, word)
+		case n >= leastForEveryday:
+			everyday = append(everyday, word)
 		case n >= leastForPlain:
 			plain = append(plain, word)
 		}
 	}
-	for name, words := range map[string][]string{"public.txt": familiar, "plain.txt": plain} {
+	for name, words := range map[string][]string{"public.txt": public, "everyday.txt": everyday, "plain.txt": plain} {
 		if err := os.WriteFile(name, []byte(strings.Join(words, "\n")+"\n"), 0o644); err != nil {
 			log.Fatal(err)
 		}

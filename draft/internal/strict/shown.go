@@ -29,8 +29,10 @@ func (c *Code) AddOutput(text string) {
 					start, done = placeAround(code, done, start, end)
 					c.AddNames(code[start:done])
 				}
-			case isTestOrError(term), isUpper(term[0]) && (strings.HasPrefix(code[end:], "::") || strings.HasSuffix(code[:start], "::")):
+			case isTestOrError(term):
 				c.add(term, asName)
+			case isUpper(term[0]) && (strings.HasPrefix(code[end:], "::") || strings.HasSuffix(code[:start], "::")):
+				c.add(term, inSentence)
 			}
 		}
 	}

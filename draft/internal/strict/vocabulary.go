@@ -10,22 +10,26 @@ import (
 
 //go:generate go run generate_vocabulary.go
 
-// Both lists are sorted, with one word of four letters or more a line.
+// The lists are sorted, with one word of four letters or more a line.
 var (
-	// publicWords are the names of well-known software, and the words that most programs use.
+	// publicWords are the names of well-known software, and words whose endings
+	// only sentences have. Any of them may be a part of a name.
 	//
 	//go:embed public.txt
 	publicWords string
-	// plainWords are English that some programs use. One alone is part of a
-	// sentence, but joined to others or to a number it may be a password.
+	// everydayWords are the other English words that many programs use. One is
+	// no secret, but joined to others it may be a password.
+	//
+	//go:embed everyday.txt
+	everydayWords string
+	// plainWords are those that some programs use. They are vocabulary only in a sentence.
 	//
 	//go:embed plain.txt
 	plainWords string
 )
 
-// passwordWords are everyday words of programs that people also make passwords of.
-const passwordWords = " secret password pass admin hello master super magic welcome" +
-	" apple star black white blue green yellow orange purple silver gold "
+// passwordWords are familiar to programs, but people also make passwords of them.
+const passwordWords = " secret password pass admin hello master super magic welcome star "
 
 // listed searches a sorted list where it lies, so that no table has to be built.
 func listed(list, word string) bool {
@@ -50,6 +54,7 @@ type standing int
 const (
 	unknown standing = iota
 	plain
+	everyday
 	public
 )
 
@@ -58,7 +63,9 @@ func standingOf(word string) standing {
 	switch {
 	case isFamiliar(word):
 		return public
-	case strs.InList(passwordWords, word), listed(plainWords, word):
+	case strs.InList(passwordWords, word), listed(everydayWords, word):
+		return everyday
+	case listed(plainWords, word):
 		return plain
 	case listed(publicWords, word), listed(publicWords, strings.TrimPrefix(word, "lib")), len(word) <= longestWord && splitsIntoFamiliar(word, 3), isMisspelt(word):
 		return public
@@ -97,11 +104,14 @@ func isMisspelt(word string) bool {
 // wording counts the words of a term by their standing. Those of under four
 // letters may be any abbreviation, and count only if they are familiar.
 type wording struct {
-	public, plain, unknown, short int
-	hasNumber                     bool
+	public, everyday, plain, unknown, short int
+	hasNumber                               bool
 	// isDecorated is set for digits or symbols where a password has them: castle1970, Tr4ct0r, Plum!Tractor.
 	isDecorated bool
 }
+
+// others counts the words that are not public.
+func (w *wording) others() int { return w.everyday + w.plain + w.unknown }
 
 func wordingOf(term string) (w wording) {
 	for run := range strings.FieldsFuncSeq(term, func(r rune) bool { return r < utf8.RuneSelf && !isAlnum(byte(r)) }) {
@@ -116,7 +126,7 @@ func wordingOf(term string) (w wording) {
 			w.countRun(run)
 		}
 	}
-	w.isDecorated = w.isDecorated || strings.ContainsAny(term, "!^") && w.public+w.plain+w.unknown > 0
+	w.isDecorated = w.isDecorated || strings.ContainsAny(term, "!^") && w.public+w.others() > 0
 	return w
 }
 
@@ -129,7 +139,7 @@ func (w *wording) countRun(run string) {
 			continue
 		}
 		w.hasNumber = true
-		if isCommonNumber(word) || isToolWord(previous) {
+		if isToolWord(previous) || isCommonNumber(word) && (len(previous) <= 3 || standingOf(previous) == public) {
 			continue
 		}
 		numbers++
@@ -146,7 +156,7 @@ func (w *wording) count(word string) {
 	case length == 3 && !isFamiliar(word):
 		w.short++
 	default:
-		*[...]*int{unknown: &w.unknown, plain: &w.plain, public: &w.public}[standingOf(word)]++
+		*[...]*int{unknown: &w.unknown, plain: &w.plain, everyday: &w.everyday, public: &w.public}[standingOf(word)]++
 	}
 }
 
@@ -163,12 +173,12 @@ func isVocabulary(term string) bool {
 		return false
 	case w.unknown > 0:
 		return isErrorCode(term)
-	case w.public == 0 && w.plain+w.short <= 1:
-		return w.plain == 0 || !w.hasNumber
+	case w.public == 0 && w.others()+w.short <= 1:
+		return w.others() == 0 || !w.hasNumber
 	case strings.ToUpper(term) == term: // a constant, or a variable of the environment
-		return w.plain <= w.public
+		return w.plain == 0 && w.public > 0 || w.others() < w.public
 	}
-	return w.plain < w.public
+	return w.public > 0 && w.everyday+3*w.plain <= w.public
 }
 
 // isErrorCode recognises a known word in capitals after a letter or a familiar word: ELIFECYCLE, WRONGPASS.
@@ -177,7 +187,7 @@ func isErrorCode(term string) bool {
 		return false
 	}
 	for n := 1; n < len(term)-2; n++ {
-		if (n <= len("NO") || isFamiliar(term[:n])) && standingOf(term[n:]) != unknown {
+		if (n <= len("NO") || isFamiliar(term[:n])) && standingOf(term[n:]) >= everyday {
 			return true
 		}
 	}
@@ -187,5 +197,5 @@ func isErrorCode(term string) bool {
 // isHalfPublic is the test for a term that the source has in a place where a password could be too.
 func isHalfPublic(term string) bool {
 	w := wordingOf(term)
-	return !w.isDecorated && w.public+w.short >= w.plain+w.unknown
+	return !w.isDecorated && w.public+w.short >= w.others()
 }
