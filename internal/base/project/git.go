@@ -10,7 +10,7 @@ import (
 
 // Commit returns the commit that is checked out at or above dir, or "". It
 // reads the repository's files, because containers have no git and a crash
-// should not wait for one. Refs kept in a reftable are not read.
+// should not wait for one.
 func Commit(dir string) string {
 	gitDir := GitDir(dir)
 	if gitDir == "" {
@@ -18,13 +18,22 @@ func Commit(dir string) string {
 	}
 	shared := commonDir(gitDir)
 	target := firstLine(filepath.Join(gitDir, "HEAD"))
+	inTables := target == "ref: refs/heads/.invalid" // which keeps older gits out
+	if inTables {
+		target = tableRef(gitDir, "HEAD")
+	}
 	const mostSymbolicRefs = 5 // as in git
 	for range mostSymbolicRefs {
 		ref, symbolic := strings.CutPrefix(target, "ref: ")
 		if !symbolic || !filepath.IsLocal(ref) {
 			break
 		}
-		if target = firstLine(filepath.Join(shared, ref)); target == "" {
+		if inTables {
+			target = tableRef(shared, ref)
+			continue
+		}
+		target = firstLine(filepath.Join(shared, ref))
+		if target == "" {
 			target = packedRef(filepath.Join(shared, "packed-refs"), ref)
 		}
 	}
@@ -72,15 +81,21 @@ func firstLine(path string) string {
 	return findLine(path, func(string) bool { return true })
 }
 
-// findLine returns the first line of a file that is wanted, or "".
-func findLine(path string, wanted func(string) bool) string {
+// openRegular returns nil unless path is a regular file that can be read.
+func openRegular(path string) *os.File {
 	// Opening a named pipe would hang the wrapper.
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return ""
+		return nil
 	}
 	// Without the flag, package os makes four more system calls, and each pass reads these files.
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) //nolint:forbidigo // it only reads
-	if err != nil {
+	file, _ := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) //nolint:forbidigo // it only reads
+	return file
+}
+
+// findLine returns the first line of a file that is wanted, or "".
+func findLine(path string, wanted func(string) bool) string {
+	file := openRegular(path)
+	if file == nil {
 		return ""
 	}
 	defer file.Close()

@@ -135,11 +135,11 @@ func parseIndex(data []byte, idSize int) (entries []entry, ok bool) {
 		}
 		shared := 0 // Version 4 leaves out the start that a path shares with the one before.
 		if version == 4 {
-			dropped, length := offsetNumber(data[at:])
+			dropped, length := git.Varint(data[at:])
 			shared, at = len(previous)-dropped, at+length
 		}
 		rest, _, ended := strings.Cut(text[at:], "\x00")
-		if !ended || shared < 0 || shared > maxPathBytes {
+		if !ended || shared < 0 || shared > min(len(previous), maxPathBytes) {
 			return nil, false
 		}
 		e.path, at = previous[:shared]+rest, at+len(rest)+1
@@ -156,19 +156,6 @@ func parseIndex(data []byte, idSize int) (entries []entry, ok bool) {
 }
 
 const maxPathBytes = 4096
-
-// offsetNumber reads git's variable-length form of a number, as far as a path's length needs.
-func offsetNumber(data []byte) (n, length int) {
-	const more = 0x80
-	for _, b := range data[:min(len(data), 3)] {
-		n, length = n<<7|int(b&^more), length+1
-		if b&more == 0 {
-			break
-		}
-		n++
-	}
-	return n, length
-}
 
 // appendOnce keeps the first entry of a file in conflict, which has one for each side.
 func appendOnce(entries []entry, e entry) []entry {
