@@ -14,6 +14,8 @@ import (
 	"time"
 )
 
+const maxOutput = 64 << 20
+
 // Output runs a git command in the folder dir and returns what it prints. Callers
 // keep to commands that read only the index and the object store, and list files:
 // those that read the work tree's content run the repository's filters.
@@ -38,7 +40,11 @@ func Output(ctx context.Context, dir string, stdin []byte, args ...string) ([]by
 		return nil, err
 	}
 	defer context.AfterFunc(ctx, func() { pipe.Close() })()
-	out, err := io.ReadAll(pipe)
+	out, err := io.ReadAll(io.LimitReader(pipe, maxOutput))
+	if len(out) == maxOutput {
+		err = errors.New("git printed too much")
+		pipe.Close() // which ends it
+	}
 	return out, errors.Join(err, cmd.Wait())
 }
 

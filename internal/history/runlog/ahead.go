@@ -90,8 +90,12 @@ type pendingSnapshot struct {
 // BeginSnapshot starts to look at the files after a run that began at started. Once a run
 // has failed, calling it before [Memory.Failed] saves time.
 func (m *Memory) BeginSnapshot(started time.Time) {
-	if !m.identify() || project.GitDir(m.root) == "" {
+	if !m.load() || project.GitDir(m.root) == "" {
 		return
+	}
+	var passed time.Time // when a pass began with which this run may prove flaky
+	if last, ok := m.passes.last(); ok && last.settings == m.sum && last.Started.Before(started) {
+		passed = last.Started
 	}
 	tree, taken := m.tree(), make(chan *worktree.Snapshot, 1)
 	m.earlySnapshot = pendingSnapshot{started, taken}
@@ -99,7 +103,7 @@ func (m *Memory) BeginSnapshot(started time.Time) {
 		defer close(taken)
 		ctx, cancel := context.WithTimeout(context.Background(), treeTimeout)
 		defer cancel()
-		snapshot, _ := tree.Take(ctx, started)
+		snapshot, _ := tree.Take(ctx, started, passed)
 		taken <- snapshot
 	})()
 }

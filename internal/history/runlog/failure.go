@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/fatal-guard/fatal-guard/internal/base/plaintext"
@@ -143,6 +144,8 @@ func (m *Memory) sincePass(ctx context.Context, tree worktree.Tree, r *record, r
 	if !passed {
 		return nil
 	}
+	commits := sync.OnceValue(func() []string { return tree.Commits(ctx, last.Commit, project.Commit(m.root), MaxCommits) })
+	go safely(func() { commits() })() // beside git's other answers
 	now, before := r.Last, observation{Settings: m.passes.lastSettings()}
 	var hint *worktree.Snapshot
 	if r.Pass != nil {
@@ -165,7 +168,7 @@ func (m *Memory) sincePass(ctx context.Context, tree worktree.Tree, r *record, r
 	files, moreFiles := run.listed(c.files)
 	return &tombstone.SincePass{
 		Timestamp: last.Ended.UTC().Truncate(time.Millisecond), Commit: last.Commit,
-		Commits: run.redacted(tree.Commits(ctx, last.Commit, project.Commit(m.root), MaxCommits)),
+		Commits: run.redacted(commits()),
 		Files:   files, MoreFiles: moreFiles,
 		Env: run.redacted(c.env), Program: c.program,
 	}

@@ -30,6 +30,8 @@ const (
 	document
 )
 
+const maxEditsRead = 30
+
 // likeliestFirst orders the files that changed since a commit by their suspicion, then
 // by their depth in the crash's frames, and then the latest first.
 func likeliestFirst(ctx context.Context, tree worktree.Tree, commit string, paths []string, s *worktree.Snapshot, t *tombstone.Tombstone) {
@@ -48,7 +50,7 @@ func likeliestFirst(ctx context.Context, tree worktree.Tree, commit string, path
 		depth   int
 		written time.Time
 	}
-	var code []string // that the crash does not name
+	var tests, code []string // in the frames, and not named by the crash
 	ranks := make(map[string]rank, len(paths))
 	for _, file := range paths {
 		full := filepath.ToSlash(tree.Root) + "/" + file
@@ -61,8 +63,8 @@ func likeliestFirst(ctx context.Context, tree worktree.Tree, commit string, path
 		r.written, _ = s.Written(file)
 		stem := strings.ToLower(strings.TrimSuffix(path.Base(file), path.Ext(file)))
 		switch isTest := trace.IsTestFile(file); {
-		case r.depth >= 0 && isTest && tree.SameAround(ctx, commit, file, frames[r.depth].Line):
-			r.suspicion = testInFrames
+		case r.depth >= 0 && isTest:
+			r.suspicion, tests = inFrames, append(tests, file)
 		case r.depth >= 0:
 			r.suspicion = inFrames
 		case isDocument(file):
@@ -76,13 +78,18 @@ func likeliestFirst(ctx context.Context, tree worktree.Tree, commit string, path
 		}
 		ranks[file] = r
 	}
-	if len(code) > 1 { // Telling them apart takes git.
-		for file, added := range tree.OnlyAdded(ctx, commit, code) {
-			if r := ranks[file]; added {
-				r.suspicion = addedCode
-				ranks[file] = r
-			}
+	if len(code) < 2 || len(code) > maxEditsRead { // Reading an edit takes git, and one file has no other to come after.
+		code = nil
+	}
+	for file, edit := range tree.Edits(ctx, commit, append(tests[:min(len(tests), maxEditsRead)], code...)) {
+		r := ranks[file]
+		switch {
+		case r.suspicion == editedCode && edit.OnlyAdded():
+			r.suspicion = addedCode
+		case r.suspicion == inFrames && edit.SameAround(frames[r.depth].Line):
+			r.suspicion = testInFrames
 		}
+		ranks[file] = r
 	}
 	slices.SortStableFunc(paths, func(a, b string) int {
 		x, y := ranks[a], ranks[b]

@@ -20,7 +20,7 @@ func (m *Memory) changedUnseen(ctx context.Context, tree worktree.Tree, previous
 		return nil, false // each job installs the same things anew
 	}
 	between := worktree.Interval{From: previous, To: now.Started.Add(-worktree.ClockLag)}
-	ignored, err := tree.IgnoredWritten(ctx, between)
+	ignored, err := tree.IgnoredWritten(ctx, now.Snapshot, between)
 	if err != nil || len(ignored) > 0 {
 		return ignored, true
 	}

@@ -152,34 +152,3 @@ func textBefore(s *Snapshot, path string, committed map[string][]byte, copies Co
 	}
 	return copies.Redact(string(data)), data != nil && isText(data)
 }
-
-// SameAround reports whether the lines that lead up to a line of a file are as a commit has them.
-func (t Tree) SameAround(ctx context.Context, commit, path string, line int) bool {
-	const above = 15 // about the length of a test
-	now, ok := t.readText(path)
-	lines := bytes.SplitAfter(now, []byte("\n"))
-	if !ok || line < 1 || line > len(lines) {
-		return false
-	}
-	return bytes.Contains(t.committed(ctx, commit, []string{path})[path], bytes.Join(lines[max(line-1-above, 0):line], nil))
-}
-
-// OnlyAdded returns those of a few files that still have every line that a commit gave them.
-func (t Tree) OnlyAdded(ctx context.Context, commit string, paths []string) map[string]bool {
-	if len(paths) > maxDiffFiles {
-		return nil
-	}
-	committed, added := t.committed(ctx, commit, paths), map[string]bool{}
-	for _, path := range paths {
-		old, had := committed[path]
-		now, ok := t.readText(path)
-		if !ok || had && old == nil {
-			continue
-		}
-		for line := range bytes.Lines(now) {
-			old = bytes.TrimPrefix(old, line)
-		}
-		added[path] = len(old) == 0
-	}
-	return added
-}

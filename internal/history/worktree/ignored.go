@@ -24,11 +24,25 @@ const maxVisited = 2000
 // Interval is the time between the end of one run and the start of another.
 type Interval struct{ From, To time.Time }
 
-// IgnoredWritten returns the ignored files and folders that were written in an interval.
-func (t Tree) IgnoredWritten(ctx context.Context, in Interval) ([]string, error) {
+// listing is what git printed, once it has been asked.
+type listing struct {
+	out []byte
+	err error
+}
+
+func (t Tree) listIgnored(ctx context.Context) *listing {
 	out, err := git.Output(ctx, t.Root, nil, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	return &listing{out, err}
+}
+
+// IgnoredWritten returns the ignored files and folders that were written in an
+// interval before s, a snapshot that was just taken.
+func (t Tree) IgnoredWritten(ctx context.Context, s *Snapshot, in Interval) ([]string, error) {
+	if s.ignored == nil {
+		s.ignored = t.listIgnored(ctx)
+	}
 	var written []string
-	for name := range strings.SplitSeq(string(out), "\x00") {
+	for name := range strings.SplitSeq(string(s.ignored.out), "\x00") {
 		name = strings.TrimSuffix(name, "/")
 		if n := len(written); name == "" || n > 0 && strings.HasPrefix(name, written[n-1]+"/") {
 			continue
@@ -37,7 +51,7 @@ func (t Tree) IgnoredWritten(ctx context.Context, in Interval) ([]string, error)
 			written = append(written, name)
 		}
 	}
-	return written, cmp.Or(err, ctx.Err())
+	return written, cmp.Or(s.ignored.err, ctx.Err())
 }
 
 // WrittenIn reports whether the file or folder at an absolute path was written in an interval.

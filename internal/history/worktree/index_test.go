@@ -70,7 +70,7 @@ func TestEachKindOfIndexIsReadAsGitReadsIt(t *testing.T) {
 			if err != nil || parsed == c.byGit || parsed && !slices.Equal(got, want) {
 				t.Errorf("parsed is %t, with\n%+v\nand git has (%v)\n%+v", parsed, got, err, want)
 			}
-			s, err := tree.Take(t.Context(), time.Now())
+			s, err := tree.Take(t.Context(), time.Now(), time.Time{})
 			if err != nil {
 				t.Fatal(err)
 			}

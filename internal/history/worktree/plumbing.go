@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -126,26 +127,39 @@ func (t Tree) committed(ctx context.Context, commit string, paths []string) map[
 		return texts
 	}
 	clear(texts)
-	var wanted []string
-	var ids []byte
+	ids := map[string]string{}
 	for record := range strings.SplitSeq(string(out), "\x00") { // each is "MODE TYPE ID SIZE<tab>PATH"
 		head, path, _ := strings.Cut(record, "\t")
 		texts[path] = nil
 		if fields := strings.Fields(head); len(fields) == 4 && fields[1] == "blob" && number(fields[3]) <= maxCopy {
-			wanted, ids = append(wanted, path), append(ids, fields[2]+"\n"...)
+			ids[path] = fields[2]
 		}
 	}
-	if len(wanted) == 0 {
-		return texts
-	}
-	out, _ = git.Output(ctx, t.Root, ids, "cat-file", "--batch")
-	for _, path := range wanted { // each is "ID blob SIZE<newline>TEXT<newline>"
-		head, rest, _ := bytes.Cut(out, []byte("\n"))
-		size := number(string(head[bytes.LastIndexByte(head, ' ')+1:]))
-		if size >= int64(len(rest)) {
-			break
-		}
-		texts[path], out = rest[:size], rest[size+1:]
-	}
+	maps.Copy(texts, t.contents(ctx, ids))
 	return texts
+}
+
+// contents returns the content of the objects that git has, by the keys of their names.
+func (t Tree) contents(ctx context.Context, names map[string]string) map[string][]byte {
+	if len(names) == 0 {
+		return nil
+	}
+	keys := slices.Collect(maps.Keys(names))
+	var request []byte
+	for _, key := range keys {
+		request = append(request, names[key]+"\n"...)
+	}
+	out, _ := git.Output(ctx, t.Root, request, "cat-file", "--batch")
+	contents := map[string][]byte{}
+	for _, key := range keys { // each is "ID TYPE SIZE<newline>TEXT<newline>" or "NAME missing<newline>"
+		head, rest, _ := bytes.Cut(out, []byte("\n"))
+		if size, err := strconv.Atoi(string(head[bytes.LastIndexByte(head, ' ')+1:])); err == nil {
+			if size < 0 || size >= len(rest) {
+				break
+			}
+			contents[key], rest = rest[:size], rest[size+1:]
+		}
+		out = rest
+	}
+	return contents
 }

@@ -50,6 +50,7 @@ type Snapshot struct {
 	// These are known only of a snapshot that was just taken.
 	tracked []entry              // sorted by path
 	folders map[string]time.Time // when a file was last added to or removed from each
+	ignored *listing             // nil until it is needed
 	started time.Time            // when the run did
 }
 
@@ -65,8 +66,9 @@ func (s *Snapshot) Dirty() bool {
 
 var errTooLarge = errors.New("the work tree is too large to look at")
 
-// Take returns a snapshot after a run that began at started.
-func (t Tree) Take(ctx context.Context, started time.Time) (*Snapshot, error) {
+// Take returns a snapshot after a run that began at started. If no tracked file has been written
+// since passed, which may be zero, it expects a call of [Tree.IgnoredWritten] and prepares for it.
+func (t Tree) Take(ctx context.Context, started, passed time.Time) (*Snapshot, error) {
 	indexPath, indexInfo, err := t.statIndex()
 	if err != nil {
 		return nil, err
@@ -83,6 +85,9 @@ func (t Tree) Take(ctx context.Context, started time.Time) (*Snapshot, error) {
 	if err == nil {
 		s.tracked = indexed.entries
 		err = scan.markClean(ctx, indexed, parallel.Compute)
+	}
+	if since := passed.UnixNano(); err == nil && !passed.IsZero() && !slices.ContainsFunc(s.tracked, func(e entry) bool { return e.written > since }) {
+		s.ignored = t.listIgnored(ctx)
 	}
 	// No file is read before git has accepted the repository, which it does not if it is another user's.
 	others.Wait()
@@ -227,7 +232,7 @@ func (sc *scanner) nested(ctx context.Context, e *entry, dir string) (now blob, 
 	}
 	inner := sc.Tree
 	inner.Root = dir
-	s, err := inner.Take(ctx, sc.snapshot.started)
+	s, err := inner.Take(ctx, sc.snapshot.started, time.Time{})
 	if err != nil {
 		return now, written, err
 	}
