@@ -24,17 +24,19 @@ func latchHandler() //nolint:unused // The assembly takes its address.
 
 func latchHandlerAddress() uintptr
 
-// startLatch reports whether this system has a latch. Go must be handling the signals.
+// startLatch reports whether this system has a latch.
 func startLatch(signals []syscall.Signal) bool {
 	latch.Lock()
 	defer latch.Unlock()
+	// Go always handles TERM, and its action has the flags and the way back that a handler needs.
+	var noting action
+	sigaction(syscall.SIGTERM, nil, &noting)
+	noting.handler = latchHandlerAddress()
 	latch.replaced = make(map[syscall.Signal]action, len(signals))
 	for _, sig := range signals {
-		var current action
-		sigaction(sig, nil, &current)
-		latch.replaced[sig] = current
-		current.handler = latchHandlerAddress() // with Go's flags, stack and way back
-		sigaction(sig, &current, nil)
+		var previous action
+		sigaction(sig, &noting, &previous)
+		latch.replaced[sig] = previous
 	}
 	return true
 }
@@ -44,7 +46,12 @@ func stopLatch() {
 	latch.Lock()
 	defer latch.Unlock()
 	for sig, previous := range latch.replaced {
-		sigaction(sig, &previous, nil)
+		// Go does not handle TSTP until it is asked to, and has then taken it back itself.
+		var current action
+		sigaction(sig, nil, &current)
+		if current.handler == latchHandlerAddress() {
+			sigaction(sig, &previous, nil)
+		}
 	}
 	latch.replaced = nil
 }

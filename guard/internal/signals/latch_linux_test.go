@@ -5,6 +5,7 @@ package signals
 import (
 	"os/signal"
 	"runtime"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -24,10 +25,15 @@ func TestASignalArrivesOnceWhetherItMeetsTheLatchOrGosHandler(t *testing.T) {
 	c := NewCatcher(true)
 	defer signal.Stop(c.queue)
 	startLatch(c.first)
+	if !slices.Contains(c.first, unix.SIGUSR1) {
+		t.Skip("the test was started with USR1 ignored")
+	}
 
-	signalThisThread(t, unix.SIGTERM)
-	if len(c.Incoming()) != 1 || <-c.Incoming() != unix.SIGTERM {
-		t.Fatal("a latched signal must be there as soon as anyone looks")
+	for _, sig := range c.first {
+		signalThisThread(t, sig)
+		if len(c.Incoming()) != 1 || <-c.Incoming() != sig {
+			t.Fatalf("%v: a latched signal must be there as soon as anyone looks", sig)
+		}
 	}
 
 	signalThisThread(t, unix.SIGUSR1)
@@ -36,8 +42,10 @@ func TestASignalArrivesOnceWhetherItMeetsTheLatchOrGosHandler(t *testing.T) {
 		t.Fatal("the end of the latch must wake whoever is already waiting")
 	}
 
-	signalThisThread(t, unix.SIGUSR2)
-	if got := <-c.queue; got != unix.SIGUSR2 || len(c.Incoming()) != 0 {
-		t.Errorf("after the latch: got %v, and %d more", got, len(c.queue))
+	for _, sig := range c.first {
+		signalThisThread(t, sig)
+		if got := <-c.queue; got != sig || len(c.Incoming()) != 0 {
+			t.Errorf("%v after the latch: got %v, and %d more", sig, got, len(c.queue))
+		}
 	}
 }
