@@ -52,7 +52,7 @@ var hangRows = []struct {
 	{"", "./chan", 4, at("main.awaitReply chan.go:10")},
 	{"", "python3 lock.py", 8, at("flush_cache lock.py:9", "consume lock.py:7")},
 	{"", "python3 regex.py", 1, at("validate regex.py:4")},
-	{"", "python3 task.py", 16, at("<module> task.py:5")},
+	{"", "python3 task.py", 16, at("fetch_reply task.py:4")},
 	{"", "node spin.js", 2, at("findFree spin.js")},
 	{"", "node sync.js", 12, at("waitForWorker sync.js:3")},
 	{"", "node sync.js exec", 14, at("runTool sync.js:6")},

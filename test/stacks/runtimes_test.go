@@ -19,8 +19,21 @@ func TestPython(t *testing.T) {
 		h := l.hang(at("flush_cache lock.py:9", "consume lock.py:7"), python, "lock.py")
 		l.contains(h.stderr, "pid "+strconv.Itoa(h.PID)+" blocked in flush_cache at lock.py:9", "blocked in consume at lock.py:7")
 		l.hang(at("validate regex.py:4"), python, "regex.py")
-		l.hang(at("<module> task.py:5"), python, "task.py")
 		l.hang(says("spinning in försök_igen at loop.py:7"), python, "loop.py")
+	})
+}
+
+func TestAnAsyncioHangIsWhereItsTaskWaits(t *testing.T) {
+	t.Parallel()
+	eachRuntime(t, "python3", func(l lab, python string) {
+		l.hang(at("fetch_reply task.py:4"), python, "task.py")
+		l.hang(at("replies tasks.py:4"), python, "tasks.py", "wait_for")
+		l.hang(at("flush tasks.py:9", "replies tasks.py:4", "main tasks.py:21"), python, "tasks.py", "lock")
+		// Tasks that have finished or have not started are left out.
+		h := l.hang(at("replies tasks.py:4", "main tasks.py:17"), python, "tasks.py", "gather")
+		if threads := h.Stacks[0].Threads; len(threads) != 2 || threads[0].Count != 200 {
+			l.Errorf("the stacks are %+v", threads)
+		}
 	})
 }
 

@@ -71,6 +71,9 @@ func Process(process target.Process, options Options, emit func(tombstone.Proces
 			in.sample(live, threads, ids, stacks)
 		}
 	}
+	if python, ok := threads.(pythonReader); ok && in.Sample {
+		stacks = python.withTasks(stacks)
+	}
 	emit(in.result(stacks))
 }
 

@@ -4,6 +4,7 @@ package inspect
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/fatal-guard/fatal-guard/guard/internal/stacks/python"
 	"github.com/fatal-guard/fatal-guard/guard/internal/stacks/target"
@@ -53,6 +54,43 @@ func (p pythonReader) stacks(ids []int) (stacks []tombstone.Stack) {
 		stacks = append(stacks, stack)
 	})
 	return stacks
+}
+
+// withTasks adds the asyncio tasks, if a thread waits in an event loop. Such a thread's
+// own stack is the same for every hang, so it continues with that of its main task.
+func (p pythonReader) withTasks(stacks []tombstone.Stack) []tombstone.Stack {
+	var loops []*tombstone.Stack
+	for i, stack := range stacks {
+		if stack.State != tombstone.ThreadRunning && python.InEventLoop(interpreted(stack.Frames)) {
+			loops = append(loops, &stacks[i])
+		}
+	}
+	if len(loops) == 0 {
+		return stacks
+	}
+	tasks, err := p.interpreter.Tasks(p.process.Mappings(), p.firstLookEnds)
+	if err != nil {
+		p.problems = append(p.problems, err.Error())
+	}
+	for _, loop := range loops {
+		thread, _ := p.process.Thread(loop.IDs[0])
+		if at := p.interpreter.MainTask(thread, tasks); at >= 0 {
+			callers := slices.DeleteFunc(interpreted(loop.Frames), func(f tombstone.Frame) bool { return strings.HasSuffix(f.File, "/selectors.py") })
+			loop.Frames, loop.State = append(tasks[at].Frames, callers...), tasks[at].State
+			tasks = slices.Delete(tasks, at, at+1)
+		} else if len(tasks) > 0 {
+			loop.State = tombstone.ThreadJoining
+		}
+	}
+	for _, task := range tasks {
+		stacks = append(stacks, tombstone.Stack{State: task.State, Count: 1, Frames: task.Frames})
+	}
+	return stacks
+}
+
+// interpreted returns a copy of frames without the native ones.
+func interpreted(frames []tombstone.Frame) []tombstone.Frame {
+	return slices.DeleteFunc(slices.Clone(frames), func(f tombstone.Frame) bool { return f.Module != "" })
 }
 
 func (p pythonReader) runsBytecode(call unwind.Frame) bool {

@@ -89,7 +89,8 @@ func (p *Process) readMappings() error {
 			p.deleted[path] = true
 		}
 		p.mappings = append(p.mappings, target.Mapping{
-			Start: hex(start), End: hex(end), Offset: hex(fields[2]), Path: path, Executable: strings.Contains(fields[1], "x"),
+			Start: hex(start), End: hex(end), Offset: hex(fields[2]), Path: path,
+			Executable: strings.Contains(fields[1], "x"), Writable: strings.Contains(fields[1], "w"),
 		})
 	}
 	return nil

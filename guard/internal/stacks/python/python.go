@@ -23,6 +23,9 @@ const (
 	maxInterpreters = 256
 )
 
+// tagBits are flags in the pointers that a frame holds, since 3.14.
+const tagBits = 3
+
 // Interpreter is the Python in a process.
 type Interpreter struct {
 	// Module is the executable or the library that holds it.
@@ -112,25 +115,41 @@ func (py *Interpreter) Has(thread target.Thread) bool { return len(py.states[thr
 
 // Frames returns the Python frames of a thread, innermost first.
 func (py *Interpreter) Frames(thread target.Thread) (frames []tombstone.Frame) {
+	m := py.memory.Cached()
+	for _, frame := range py.frameAddresses(m, thread) {
+		if f, ok := py.describe(m, frame); ok {
+			frames = append(frames, f)
+		}
+	}
+	return frames
+}
+
+func (py *Interpreter) frameAddresses(m target.Memory, thread target.Thread) (frames []uint64) {
 	const ownedByC = 3 // and above: a marker that the interpreter puts between frames
-	m, l := py.memory.Cached(), py.layout
+	l := py.layout
 	for _, state := range slices.Compact(py.states[thread.InnerID]) {
 		frame := m.Uint64(state + l.frame)
 		if py.minor == 11 || py.minor == 12 {
 			frame = m.Uint64(frame + l.cframeFrame)
 		}
 		for n := 0; frame != 0 && n < maxFrames; frame, n = m.Uint64(frame+l.caller), n+1 {
-			if py.minor >= 12 && m.Byte(frame+l.owner) >= ownedByC {
-				continue
-			}
-			const tagBits = 3
-			code := m.Uint64(frame+l.code) &^ tagBits
-			if file := py.text(m, m.Uint64(code+l.file)); file != "" {
-				frames = append(frames, tombstone.Frame{Function: py.text(m, m.Uint64(code+l.name)), File: file, Line: py.line(m, frame, code), Own: true})
+			if py.minor < 12 || m.Byte(frame+l.owner) < ownedByC {
+				frames = append(frames, frame)
 			}
 		}
 	}
 	return frames
+}
+
+// describe returns false if there is no frame at the address.
+func (py *Interpreter) describe(m target.Memory, frame uint64) (tombstone.Frame, bool) {
+	l := py.layout
+	code := m.Uint64(frame+l.code) &^ tagBits
+	file := py.text(m, m.Uint64(code+l.file))
+	if file == "" {
+		return tombstone.Frame{}, false
+	}
+	return tombstone.Frame{Function: py.text(m, m.Uint64(code+l.name)), File: file, Line: py.line(m, frame, code), Own: true}, true
 }
 
 func (py *Interpreter) line(m target.Memory, frame, code uint64) int {

@@ -43,6 +43,7 @@ type Mapping struct {
 	Offset     uint64 // in the file
 	Path       string // a file, a name such as "[vdso]", or ""
 	Executable bool
+	Writable   bool // known only for a live process
 }
 
 // Search returns the index of the mapping that holds an address, among mappings in order of address.
