@@ -30,10 +30,9 @@ func TestAnAsyncioHangIsWhereItsTaskWaits(t *testing.T) {
 		l.hang(at("replies tasks.py:4"), python, "tasks.py", "wait_for")
 		l.hang(at("flush tasks.py:9", "replies tasks.py:4", "main tasks.py:21"), python, "tasks.py", "lock")
 		// Tasks that have finished or have not started are left out.
-		h := l.hang(at("replies tasks.py:4", "main tasks.py:17"), python, "tasks.py", "gather")
-		if threads := h.Stacks[0].Threads; len(threads) != 2 || threads[0].Count != 200 {
-			l.Errorf("the stacks are %+v", threads)
-		}
+		l.hang(func(h hang) bool {
+			return at("replies tasks.py:4", "main tasks.py:17")(h) && len(h.Stacks[0].Threads) == 2 && h.Stacks[0].Threads[0].Count == 200
+		}, python, "tasks.py", "gather")
 	})
 }
 
