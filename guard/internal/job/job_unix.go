@@ -92,9 +92,6 @@ func Start(config Config) (*Job, error) {
 		j.prepareRelay(s)
 	}
 	j.serving.Go(j.serve)
-	if j.host != nil {
-		threads.ReserveSoon(j.threadsNeeded(j.console != nil))
-	}
 	return j, nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/fatal-guard/fatal-guard/guard/internal/relay"
 	"github.com/fatal-guard/fatal-guard/guard/internal/signals"
 	"github.com/fatal-guard/fatal-guard/guard/internal/terminal"
+	"github.com/fatal-guard/fatal-guard/guard/internal/threads"
 	"github.com/fatal-guard/fatal-guard/guard/internal/workdir"
 )
 
@@ -29,6 +30,10 @@ func (j *Job) serve() {
 			j.markStop(key.Signal)
 			j.console.typed(key)
 		})
+	}
+	if j.host != nil {
+		cancel := threads.ReserveSoon(j.threadsNeeded(j.console != nil))
+		defer cancel()
 	}
 	setup := time.NewTimer(setupDelay)
 	defer setup.Stop()

@@ -50,14 +50,15 @@ func Reserve(total int) {
 
 // ReserveSoon is Reserve after a delay, which spares a short command the cost. The
 // threads take memory, so it first lets go of what only the program's start needed.
-func ReserveSoon(total int) {
-	const delay = 4 * time.Millisecond
-	time.AfterFunc(delay, func() {
+// Call cancel when the command has ended.
+func ReserveSoon(total int) (cancel func() bool) {
+	const delay = 8 * time.Millisecond
+	return time.AfterFunc(delay, func() {
 		if !reserved.Load() {
 			resident.Trim()
 		}
 		Reserve(total)
-	})
+	}).Stop
 }
 
 // ReserveIfScarce is Reserve where a command that is about to start could use
