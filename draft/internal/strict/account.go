@@ -69,11 +69,11 @@ func isAccounted(term string, origins Origins) bool {
 }
 
 // isRareWordAlone recognises one of the plainWords that no sentence accounts for:
-// it is in quotes, or is all that follows a colon.
+// it is in quotes, or between colons and the ends of its line.
 func (s *scanner) isRareWordAlone(start, end int) bool {
 	before, after := s.text[:start], s.text[end:]
 	isQuoted := oneOf("'\"`", byteAt(before, start-1)) && oneOf("'\"`", byteAt(after, 0)) || strings.HasSuffix(before, "‘") && strings.HasPrefix(after, "’")
-	isAlone := isQuoted || strings.HasSuffix(before, ": ") && oneOf(":\n", byteAt(after, 0))
+	isAlone := isQuoted || (strings.HasSuffix(before, ": ") || byteAt(before, start-1) == '\n') && oneOf(":\n", byteAt(after, 0))
 	return isAlone && end-start >= shortestTerm && standingOf(s.text[start:end]) == plain
 }
 

@@ -29,6 +29,7 @@ func TestSourceAccountsForItsNamesOnly(t *testing.T) {
 		{"a.py", "RELAY = 'plumtractor'", "plumtractor", false},
 		{"a.py", "RELAY = 'plumtractor", "plumtractor", false},
 		{"a.py", "RELAY = rabbit.snow.star9", "rabbit.snow.star9", false},
+		{"a.py", "login('ada', 'rocket tree marmalade piano')", "marmalade", false},
 		{"a.py", "RELAY = plumtractor", "plumtractor", false},
 		{"a.py", "RELAY = 'marmalade walnut tulip'", "marmalade", false},
 		{"a.py", "login('ada', 'plumtractor')  # or figtractor", "plumtractor", false},
@@ -65,6 +66,10 @@ func TestValuesOfDataGoThoughTheyAreVocabulary(t *testing.T) {
 	}
 	p.data.AddFile("[smtp]\r\nlogin = dragon\r\n<key>open-window-table</key>\n{\"pin\": 48392017}\nmonkey window\n")
 	p.data.AddFile("stage: production\nos: ubuntu-latest\npython: 3.11.2\nError: upload failed\nstate: refused\n")
+	p.data.AddFile(everydayWords)
+	if p.data.Has("semicolon") {
+		t.Error("a list of words was taken for values")
+	}
 	const want = "refused █, █, █ and █ window in production on ubuntu-latest 3.11.2: upload failed"
 	if got := anyMarker.ReplaceAllString(New(p).Text(text), "█"); got != want {
 		t.Error(got)

@@ -149,11 +149,17 @@ func (l *sourceLine) openString(at int) {
 		l.stringUse = asValue
 	case l.dialect == Manifest:
 		l.stringUse = asName
-	case isIndex, next == ':', strs.InList(lookups, call), isPhrase && (strs.InList(namingCalls, call) || makeupOf(strs.Clip(content, 400)).familiar > 0):
+	case isIndex, next == ':', strs.InList(lookups, call), isPhrase && (strs.InList(namingCalls, call) || isMessage(strs.Clip(content, 400))):
 		l.stringUse = inSentence
 	default:
 		l.stringUse = asWord
 	}
+}
+
+// isMessage is a weaker test than isSentence, for a string that is not assigned.
+func isMessage(text string) bool {
+	m := makeupOf(text)
+	return m.familiar > 0 && 3*m.familiar >= m.words
 }
 
 // lookups are the words before a name that is in quotes, or is a command's argument.

@@ -14,8 +14,20 @@ type Data struct{ values map[string]bool }
 func (d *Data) Has(term string) bool { return d.values[term] }
 
 // AddFile adds the values of a file in any of the usual formats: what stands by
-// itself on a line, in quotes, between tags or commas, or after a key.
+// itself on a line, in quotes, between tags or commas, or after a key. A file with
+// hundreds is a list of words, which would take those out of every sentence.
 func (d *Data) AddFile(text string) {
+	const most = 300
+	var file Data
+	file.addValues(text)
+	if len(file.values) <= most {
+		for value := range file.values {
+			d.put(value)
+		}
+	}
+}
+
+func (d *Data) addValues(text string) {
 	const delimiters = "\"'=:,;|<>[]{}\t\r\n"
 	for at := 0; at < len(text); {
 		end := skip(text, at, func(c byte) bool { return !oneOf(delimiters, c) })
@@ -50,12 +62,16 @@ func (d *Data) add(value string) {
 	}
 	for start, end := range termsOf(value) {
 		if term := value[start:end]; mayBePrivate(term) && (!isPhrase || standingOf(term) < everyday) {
-			if d.values == nil {
-				d.values = map[string]bool{}
-			}
-			d.values[strings.Clone(term)] = true
+			d.put(strings.Clone(term))
 		}
 	}
+}
+
+func (d *Data) put(value string) {
+	if d.values == nil {
+		d.values = map[string]bool{}
+	}
+	d.values[value] = true
 }
 
 // mayBePrivate is false for the settings that many projects share: disabled, ubuntu-latest, 3.11.2, main.js.

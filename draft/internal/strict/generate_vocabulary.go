@@ -35,7 +35,7 @@ var (
 		`/locale/(de|es|fr|it|pt_BR)/`)
 	unwanted = regexp.MustCompile(`(?i)/tests?/|/examples?/|/doc/|unicode|emoji|unicore|/iso_|/AUTHORS|/keymaps?/`)
 	// These endings make the words of sentences, which few people choose as a password.
-	inflected = regexp.MustCompile(`...(ed|ing|ly|[st]ions?|ments?|[ai]ble|ity|ities|ive|ous|[ae]nces?|[ae]ncy|ful|less|ize|...ates?)$`)
+	inflected = regexp.MustCompile(`...(ed|ing|ly|[st]ions?|ments?|[ai]ble|ity|ities|ive|ous|[ae]nces?|[ae]ncy|ful|less|ize)$`)
 	library   = regexp.MustCompile(`^(?:python3|node|ruby|php|librust|lua|r-cran)-(.*)|^lib(.*)-(?:perl|java|dev)$`)
 )
 

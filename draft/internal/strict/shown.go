@@ -13,7 +13,7 @@ func (c *Code) AddOutput(text string) {
 	previous := ""
 	for line := range strings.Lines(text) {
 		code := strings.TrimSpace(line)
-		if strings.HasPrefix(previous, `File "`) && isBlank(line[0]) { // Python quotes the frame's line
+		if strings.HasPrefix(previous, `File "`) && !strings.HasPrefix(previous, `File "<`) && isBlank(line[0]) { // Python quotes a file's line
 			c.AddSource(code, Program)
 		}
 		previous = code
@@ -32,7 +32,7 @@ func (c *Code) AddOutput(text string) {
 			case isTestOrError(term):
 				c.add(term, asName)
 			case isUpper(term[0]) && (strings.HasPrefix(code[end:], "::") || strings.HasSuffix(code[:start], "::")):
-				c.add(term, inSentence)
+				c.add(term, asWord)
 			}
 		}
 	}

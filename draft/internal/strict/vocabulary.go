@@ -114,7 +114,11 @@ type wording struct {
 func (w *wording) others() int { return w.everyday + w.plain + w.unknown }
 
 func wordingOf(term string) (w wording) {
+	groups := 0 // of a licence key, each of which could be an error's code
 	for run := range strings.FieldsFuncSeq(term, func(r rune) bool { return r < utf8.RuneSelf && !isAlnum(byte(r)) }) {
+		if len(run) > 3 && strings.ToUpper(run) == run && !all(run, isDigit) && !all(run, isLetter) {
+			groups++
+		}
 		switch {
 		case !all(run, isAlnum): // it has accents
 			w.count(run)
@@ -126,7 +130,7 @@ func wordingOf(term string) (w wording) {
 			w.countRun(run)
 		}
 	}
-	w.isDecorated = w.isDecorated || strings.ContainsAny(term, "!^") && w.public+w.others() > 0
+	w.isDecorated = w.isDecorated || groups > 1 || strings.ContainsAny(term, "!^") && w.public+w.others() > 0
 	return w
 }
 
