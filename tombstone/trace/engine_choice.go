@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/fatal-guard/fatal-guard/tombstone/internal/record"
@@ -28,8 +27,8 @@ func (o *output) fatalReport(isStdout bool) *report {
 	if certain == nil || o.mayBeExpected(certain) {
 		ranking := newRanking(o, reports)
 		best = ranking.best(eligible)
-		if best != nil && o.failure.Cause == record.CauseLogged && ranking.isOnlyAWord(best) {
-			best = ranking.best(func(r *report) bool { return r.rank != rankWordy && eligible(r) })
+		if best != nil && o.failure.Cause == record.CauseLogged && ranking.showsNoFailure(best) {
+			best = ranking.best(func(r *report) bool { return r.rank != rankWordy && !ranking.showsNoFailure(r) && eligible(r) })
 		}
 	} else {
 		best.score = best.rank.score()
@@ -40,12 +39,15 @@ func (o *output) fatalReport(isStdout bool) *report {
 	return best
 }
 
-// isOnlyAWord reports whether nothing but an error word shows that r is a failure.
-// A run that passes prints such words too, but seldom last, and no verdict of failure after them.
-func (k *ranking) isOnlyAWord(r *report) bool {
+// showsNoFailure reports whether a run that passes may well print r: a warning, or an
+// error word that is not among its last, with no verdict of failure after it.
+func (k *ranking) showsNoFailure(r *report) bool {
 	const amongLastWords score = 22
-	return r.rank == rankWordy && r.score < amongLastWords && !k.entries[r.start].has(citesPlace|underHeading|blamed) &&
-		!slices.ContainsFunc(k.entries[r.start:], func(e entry) bool { return e.role == roleVerdict })
+	e := &k.entries[r.start]
+	if e.has(underHeading|blamed) || r.start <= k.lastVerdict {
+		return false
+	}
+	return e.has(warning) || r.rank == rankWordy && r.score < amongLastWords && !e.has(citesPlace)
 }
 
 // mayBeExpected reports whether a crash was followed by a test that passed, as

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // What the lines around a line add to the general reader's view of it.
@@ -144,6 +145,32 @@ func (k *ranking) addContext() {
 		}
 		if e.evidence == 0 {
 			e.role = roleOrdinary
+		}
+	}
+}
+
+// skipRepeats takes a plain line for progress if many lines beside it differ only in
+// their numbers, as in "copied file 17 of the set".
+func (k *ranking) skipRepeats() {
+	const fewest = 20 // a short list may be of complaints
+	withoutDigits := func(line string) string {
+		return strings.Join(strings.FieldsFunc(line, unicode.IsDigit), "#")
+	}
+	run := 0
+	for i := range k.entries {
+		e := &k.entries[i]
+		if e.evidence != plain || e.report != nil {
+			run = 0
+			continue
+		}
+		if run > 0 && (k.line(i) == k.line(i-1) || withoutDigits(k.line(i)) != withoutDigits(k.line(i-1))) {
+			run = 0
+		}
+		run++
+		if run >= fewest {
+			for at := i + 1 - fewest; at <= i; at++ {
+				k.entries[at] = entry{role: roleOrdinary}
+			}
 		}
 	}
 }

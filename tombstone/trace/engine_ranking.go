@@ -11,6 +11,8 @@ type ranking struct {
 	*output
 	entries []entry
 	scores  []score
+	// lastVerdict is the last line that says that something failed, or -1.
+	lastVerdict int
 }
 
 func newRanking(o *output, reports []*report) *ranking {
@@ -32,6 +34,13 @@ func newRanking(o *output, reports []*report) *ranking {
 	k.skipUsage()
 	k.joinPlaces()
 	k.addContext()
+	k.skipRepeats()
+	k.lastVerdict = -1
+	for i, e := range k.entries {
+		if e.role == roleVerdict {
+			k.lastVerdict = i
+		}
+	}
 	k.scoreEntries()
 	return k
 }

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -239,4 +240,48 @@ func TestARunThatWasCutShortKeepsItsFailedTests(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestNumberedProgressIsNotTheError(t *testing.T) {
+	lines := func(count int) (text string) {
+		for n := range count {
+			text += fmt.Sprintf("copied file %d of the set\n", n)
+		}
+		return text
+	}
+	checkHeadlines(t, []headlineCase{
+		{"alone", lines(200), nothingFound},
+		{"then a complaint", lines(200) + "the disk went away\n", "|the disk went away|"},
+		{"a short list", "line 3 has tabs\nline 8 has tabs\nline 9 has tabs\n", "|line 9 has tabs|"},
+	})
+}
+
+func TestWithoutAStatusWhatAPassPrintsIsNoError(t *testing.T) {
+	const warning = "cart.c:17:9: warning: ignoring return value of 'write' [-Wunused-result]\n"
+	for output, isError := range map[string]bool{
+		warning:                               false,
+		warning + "make: *** [all] Error 1\n": true,
+		"ERROR cannot reach db\n":             true,
+	} {
+		if d := Diagnose(Failure{Cause: "logged", Combined: output}); d.Found != isError {
+			t.Errorf("got %q from:\n%s", d.Message, output)
+		}
+	}
+}
+
+func TestNodesDiffCompletesItsAssertion(t *testing.T) {
+	checkHeadlines(t, []headlineCase{{"under Mocha", `  0 passing (4ms)
+  1 failing
+
+  1) cart
+       has a label:
+      AssertionError [ERR_ASSERTION]: Expected values to be strictly equal:
++ actual - expected
+
++ 'Three apples, loose'
+- 'Three apples, boxed'
+      + expected - actual
+
+      at Context.<anonymous> (test/cart.js:8:5)
+`, "AssertionError|Expected values to be strictly equal: Expected: 'Three apples, boxed', Received: 'Three apples, loose'|test/cart.js:8"}})
 }

@@ -12,9 +12,9 @@ import (
 // which most test runners print on the lines below it.
 func withValues(message string, lines []string) string {
 	expected, received := labelledValues(lines)
-	if expected == "" && received == "" && strings.HasPrefix(message, "expect(") {
+	if expected == "" && received == "" && (strings.HasPrefix(message, "expect(") || strings.HasSuffix(message, " equal:")) {
 		if difference := firstDifference(lines); difference != "" {
-			return upTo(message, " // ") + ": " + difference
+			return strings.TrimSuffix(upTo(message, " // "), ":") + ": " + difference
 		}
 	}
 	if expected == "" || received == "" || says(message, expected) && says(message, received) {
@@ -57,15 +57,18 @@ func labelledValues(lines []string) (expected, received string) {
 }
 
 // firstDifference describes the first change in the diff that Jest and its kin
-// print under "- Expected" and "+ Received", or returns "".
+// print under "- Expected" and "+ Received", and Node under "+ actual - expected", or returns "".
 func firstDifference(lines []string) string {
-	at := slices.IndexFunc(lines, startsWith("+ Received"))
+	at := slices.IndexFunc(lines, startsWith("+ Received", "+ actual - expected"))
 	if at < 0 {
 		return ""
 	}
 	var removed, added []string
 	for _, line := range lines[at+1 : min(len(lines), at+valueReach)] {
 		line = strings.TrimSpace(line)
+		if line == "+ expected - actual" { // Mocha's own diff follows Node's
+			break
+		}
 		if text, ok := strings.CutPrefix(line, "- "); ok {
 			removed = append(removed, strings.TrimSpace(text))
 		} else if text, ok := strings.CutPrefix(line, "+ "); ok {
