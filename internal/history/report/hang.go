@@ -69,7 +69,9 @@ func runningTest(stack tombstone.Stack, dir string) []Fact {
 	innermost, _ := stack.OwnFrame()
 	for _, f := range slices.Backward(stack.Frames) {
 		name := f.Function[strings.LastIndexAny(f.Function, ".:")+1:]
-		if f.Own && f != innermost && trace.IsTestFile(f.File) && strings.HasPrefix(strings.ToLower(name), "test") && name != "TestMain" {
+		byName := trace.IsTestFile(f.File) && strings.HasPrefix(strings.ToLower(name), "test") && name != "TestMain"
+		byModule := strings.HasSuffix(f.Function, "::tests::"+name) // Rust's tests stand beside the code
+		if f.Own && f != innermost && (byName || byModule) {
 			return []Fact{{"in test", name + " at " + relative(f.Place(), dir)}}
 		}
 	}

@@ -41,12 +41,14 @@ func hungGoTest() Crash {
 		{Function: "testing.tRunner", File: "testing.go", Line: 1},
 	}}
 	waiting := tombstone.Stack{State: tombstone.ThreadBlocked, IDs: []int{41}, Frames: []tombstone.Frame{{Function: "runtime.gopark", File: "proc.go"}}}
+	launching := waiting
+	launching.Frames = append(launching.Frames, tombstone.Frame{Function: "main.main", File: "cmd/go/main.go", Own: true})
 	return Crash{Tombstone: &tombstone.Tombstone{
 		Cause: tombstone.CauseTimeout, PID: 6, Location: "cart.go:9", Command: "go test",
 		Resources: &tombstone.Resources{Processes: []tombstone.Process{{PID: 7, Hung: true, Command: "/tmp/go-build1/b001/cart.test " + strings.Repeat("-test.v ", 30)}}},
 		Stacks: []tombstone.ProcessStacks{
 			{PID: 7, Hung: true, Runtime: "go", Threads: []tombstone.Stack{spinning, waiting}},
-			{PID: 6, Runtime: "go", Threads: []tombstone.Stack{waiting}},
+			{PID: 6, Runtime: "go", Threads: []tombstone.Stack{launching}},
 		},
 	}}
 }
@@ -57,6 +59,12 @@ func TestAHangNamesItsTestInFewWords(t *testing.T) {
 	if text := c.Sentence(); strings.Count(text, "-test.v") > 8 {
 		t.Error(text)
 	}
+	c.Stacks[0].Threads[0].Frames = []tombstone.Frame{
+		{Function: "shop::sum", File: "src/lib.rs", Line: 4, Own: true},
+		{Function: "shop::tests::adds_up", File: "src/lib.rs", Line: 21, Own: true},
+		{Function: "shop::tests::adds_up::{{closure}}", File: "src/lib.rs", Line: 20, Own: true},
+	}
+	wantAll(t, c, "adds_up at src/lib.rs:21")
 }
 
 func TestShowFoldsThreadsOutsideTheProgram(t *testing.T) {

@@ -32,6 +32,8 @@ func (p *page) stacks(t *tombstone.Tombstone, all bool) {
 		p.rows(row{label: "core", text: cmp.Or(process.Core, process.CoreViewer), whole: true})
 		p.rows(row{label: "note", text: process.Problem})
 		p.quote(safeLines(process.Deadlock))
+		// All of a compiled program's code counts as its own, also that of go or cargo.
+		isLauncher := process.PID == t.PID && !process.Hung && process.Signal == "" && (process.Runtime == "" || process.Runtime == "go")
 		for i, stack := range process.Threads {
 			colour := plain
 			if stack.Explains {
@@ -39,6 +41,7 @@ func (p *page) stacks(t *tombstone.Tombstone, all bool) {
 			}
 			p.WriteString("  " + p.paint(colour, cutEnd(Safe(threadTitle(&process, stack)), p.room(2))) + "\n")
 			_, hasOwn := stack.OwnFrame()
+			hasOwn = hasOwn && !isLauncher
 			atFault := i == 0 && (process.Hung || process.Signal != "") || stack.Explains || stack.State == tombstone.ThreadDeadlocked
 			if !all && !hasOwn && !atFault && len(stack.Frames) > 0 {
 				folded = true
