@@ -30,7 +30,9 @@ func (r recording) tombstone() *tombstone.Tombstone {
 // Each file stands for a project that has a lesson for every run. A run that
 // matches the lesson of another bug is a wrong match.
 func TestFewSimilarMatchesAreWrong(t *testing.T) {
-	paths, _ := filepath.Glob("../../tombstone/trace/testdata/*.jsonl")
+	folder, _ := filepath.Abs("../../tombstone/trace/testdata")
+	paths, _ := filepath.Glob(filepath.Join(folder, "*.jsonl"))
+	t.Chdir(t.TempDir()) // or this repository would be the project of every run
 	right, wrong, repeats := 0, []string{}, 0
 	for _, path := range paths {
 		data, err := os.ReadFile(path)

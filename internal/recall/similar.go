@@ -3,6 +3,7 @@ package recall
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/fatal-guard/fatal-guard/draft"
@@ -27,7 +28,8 @@ func (b *Bug) similarCrash(a Account) bool {
 	if start, cut := strings.CutSuffix(b.Headline(), "..."); cut && b.testNamedIn(a.Output) {
 		return strings.HasPrefix(a.Headline, start)
 	}
-	if !b.hasHeadline(a.Headline) || b.otherCause(a) {
+	isExact := b.hasHeadline(a.Headline)
+	if !isExact && !b.fitsHeadline(a.Headline) || b.otherCause(a) {
 		return false
 	}
 	switch sameFile := b.Location != "" && fileOf(a.Location) == fileOf(b.Location); {
@@ -35,10 +37,22 @@ func (b *Bug) similarCrash(a Account) bool {
 		return false // its test has one fingerprint, however it is printed
 	case b.testNamedIn(a.Output):
 		return true
-	case sameFile && !b.otherFunction(a) && (b.function != "" || path.Base(a.Location) == path.Base(b.Location)):
+	case sameFile && !b.otherFunction(a) && (b.function != "" || isExact && path.Base(a.Location) == path.Base(b.Location)):
 		return true
 	}
-	return b.isDistinct()
+	return isExact && b.isDistinct()
+}
+
+// fitsHeadline reports whether text is the bug's error less words that its draft
+// could not account for. Those may have been others, so the test or the function must agree too.
+func (b *Bug) fitsHeadline(text string) bool {
+	if !strings.Contains(text, "[REDACTED:value]") {
+		return false
+	}
+	return slices.EqualFunc(strings.Fields(string(b.crash.phrase(text))), strings.Fields(string(b.headline)), func(quoted, word string) bool {
+		before, after, isMasked := strings.Cut(quoted, "#")
+		return quoted == word || isMasked && strings.HasPrefix(word, before) && strings.HasSuffix(word, after)
+	})
 }
 
 // quotedIn reports whether text that a person wrote quotes the bug's error.

@@ -35,7 +35,7 @@ func (s *scanner) findUnaccounted(origins Origins) {
 		if byteAt(s.text, start-1) == '\\' && oneOf("nrt", term[0]) && !accounted(term) { // an escape, if not a folder of Windows
 			start, term = start+1, term[1:]
 		}
-		if !accounted(term) || s.isRareWordAlone(start, end) && !origins.InCode(term) {
+		if !accounted(term) || (s.isRareWordAlone(start, end) || s.endsAsPassword(start, end)) && !origins.InCode(term) {
 			s.addTerm(start, end)
 		}
 		if len(term) > 3 && all(term, isLower) && byteAt(s.text, start-1) != '-' {
@@ -75,6 +75,11 @@ func (s *scanner) isRareWordAlone(start, end int) bool {
 	isQuoted := oneOf("'\"`", byteAt(before, start-1)) && oneOf("'\"`", byteAt(after, 0)) || strings.HasSuffix(before, "‘") && strings.HasPrefix(after, "’")
 	isAlone := isQuoted || (strings.HasSuffix(before, ": ") || byteAt(before, start-1) == '\n') && oneOf(":\n", byteAt(after, 0))
 	return isAlone && end-start >= shortestTerm && standingOf(s.text[start:end]) == plain
+}
+
+// endsAsPassword recognises a word, a number and a symbol, which a rule for passwords asks for: Cloud13!
+func (s *scanner) endsAsPassword(start, end int) bool {
+	return end-start >= shortestTerm && isLetter(s.text[start]) && isDigit(s.text[end-1]) && oneOf("!#$^", byteAt(s.text, end))
 }
 
 func isPublicPiece(piece string) bool {
@@ -119,7 +124,7 @@ func (p *phrase) extend(s *scanner, start, end int, origins Origins) {
 		p.rare.since++
 		return
 	}
-	if p.rare.end > 0 && p.rare.since <= 1 && !(origins.InCode(s.text[p.rare.start:p.rare.end]) && origins.InCode(s.text[start:end])) {
+	if p.rare.end > 0 && p.rare.since <= 1 && (!origins.InCode(s.text[p.rare.start:p.rare.end]) || !origins.InCode(s.text[start:end])) {
 		s.add(p.rare.start, end, kindValue)
 	}
 	p.rare.start, p.rare.end, p.rare.since = start, end, 0

@@ -7,7 +7,7 @@ import (
 )
 
 // A term is what may be one name or one password: letters and digits, and the
-// punctuation between them that does not end a value, as in usr_nmae,
+// punctuation between them that does not end a value, as in row_count,
 // os.path.join or Plum!Tractor82.
 
 // symbols are what people put into a password to make it pass a rule.

@@ -143,7 +143,8 @@ func (w *wording) countRun(run string) {
 			continue
 		}
 		w.hasNumber = true
-		if isToolWord(previous) || isCommonNumber(word) && (len(previous) <= 3 || standingOf(previous) == public) {
+		isVersion := isToolWord(previous) && (len(word) <= 3 || len(previous) > len("windows")) // node18 and manylinux2014, but not spring2024
+		if isVersion || isCommonNumber(word) && (len(previous) <= 3 || standingOf(previous) == public) {
 			continue
 		}
 		numbers++
