@@ -152,6 +152,22 @@ func TestACrashHasItsPlace(t *testing.T) {
 	}
 }
 
+func TestACrashInAnExtensionIsAtItsLineAlsoUnderFaulthandler(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.tool("/usr/bin/python3", "--version")
+	l.compile("", "crashes/traced.c", "-shared", "-fPIC", "-w")
+	eachWay(t, func(t *testing.T, way string) {
+		l.T = t
+		c, silent := l.crash(way, "/usr/bin/python3 -X faulthandler crashes/caller.py"), l.crash(way, "/usr/bin/python3 crashes/caller.py")
+		crashedAt(t, c.hang, `fault traced.c:12`)
+		if !strings.HasSuffix(c.Location, "traced.c:12") || c.Fingerprint != silent.Fingerprint ||
+			!slices.ContainsFunc(c.Frames, func(f tombstone.Frame) bool { return f.Function == "save" && f.Line == 4 }) {
+			t.Errorf("the bug is %v at %s, and without faulthandler %v:\n%v", c.Grouping.Parts, c.Location, silent.Grouping.Parts, c.Frames)
+		}
+	})
+}
+
 // quirks builds a program that does what tracing could change.
 func quirks(t *testing.T, options ...string) lab {
 	t.Helper()

@@ -8,7 +8,7 @@ import (
 )
 
 // withCrash takes the place from a thread that crashed, unless the output has an
-// error with a place. The stacks are in order of time, the latest first.
+// error with as good a place. The stacks are in order of time, the latest first.
 func withCrash(f *Failure, d Diagnosis, stacks []record.ProcessStacks) Diagnosis {
 	var process *record.ProcessStacks
 	var stack *record.Stack
@@ -26,16 +26,23 @@ func withCrash(f *Failure, d Diagnosis, stacks []record.ProcessStacks) Diagnosis
 			process, stack, best = &stacks[i], candidate, score
 		}
 	}
-	if stack == nil || d.Location != "" {
+	if stack == nil || d.Location != "" && !isInExtension(d, process, stack) {
 		return d
 	}
-	onlySymptom := namesNoCause(d)
+	onlySymptom := namesNoCause(d) || isInExtension(d, process, stack)
 	d.takeFrames(process, stack)
 	if hasOwn(stack.Frames) && onlySymptom {
 		d.identity.weak, d.identity.stack = false, parts{"crash: " + process.Signal}
 		d.identifyBy(fromRunawayRecursion(stack.Frames), f.Cwd)
 	}
 	return d
+}
+
+// isInExtension reports whether an interpreter has told of a signal with only its
+// own frames, as faulthandler does, while the stack has the line of an extension that they called.
+func isInExtension(d Diagnosis, process *record.ProcessStacks, stack *record.Stack) bool {
+	own, _ := stack.OwnFrame()
+	return process.Runtime == "python" && own.Module != "" && own.File != "" && crashsignal.In(d.Message) != ""
 }
 
 func crashedThread(process *record.ProcessStacks) *record.Stack {
