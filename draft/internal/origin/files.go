@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/fatal-guard/fatal-guard/draft/internal/strict"
+	"github.com/fatal-guard/fatal-guard/internal/base/strs"
 	"github.com/fatal-guard/fatal-guard/internal/base/textfile"
 	"github.com/fatal-guard/fatal-guard/tombstone"
 )
@@ -40,7 +41,7 @@ func filesOf(t *tombstone.Tombstone, dir string) []*strict.Code {
 			}
 		}
 	}
-	if len(argv) == 0 {
+	if len(argv) == 0 || isInterpreter(argv[0]) {
 		return code
 	}
 	program := argv[0]
@@ -51,6 +52,12 @@ func filesOf(t *tombstone.Tombstone, dir string) []*strict.Code {
 		code = append(code, programs.get(path, readProgram))
 	}
 	return code
+}
+
+// isInterpreter recognises the programs that are slow to read, and whose words are vocabulary already.
+func isInterpreter(program string) bool {
+	name := strings.TrimRight(strings.TrimSuffix(filepath.Base(program), ".exe"), "0123456789.")
+	return strs.InList(" sh bash dash zsh python node deno bun ruby perl php java go ", name)
 }
 
 func readSource(path string) *strict.Code {
