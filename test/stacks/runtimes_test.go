@@ -51,7 +51,7 @@ func TestPythonInAnotherPIDNamespace(t *testing.T) {
 func TestNode(t *testing.T) {
 	t.Parallel()
 	eachRuntime(t, "node", func(l lab, node string) {
-		l.hang(at("findFree spin.js"), node, "spin.js")
+		l.hang(at("findFree spin.js:4"), node, "spin.js")
 		l.hang(at("waitReady promises.js:3"), node, "promises.js")
 		l.hang(at("waitForWorker sync.js:3"), node, "sync.js")
 		l.hang(func(h hang) bool { return at("runTool sync.js:6")(h) && says(": sleep 20")(h) }, node, "sync.js", "exec")
@@ -62,18 +62,24 @@ func TestNode(t *testing.T) {
 	})
 }
 
-func TestInterpretedJavaScriptHasTheLinesThatV8Gives(t *testing.T) {
+func TestJavaScriptHasTheLinesThatV8Gives(t *testing.T) {
 	t.Parallel()
 	eachRuntime(t, "node", func(l lab, node string) {
-		h := l.hang(at("block lines.js:4"), node, "lines.js")
-		var lines []string
-		for _, f := range h.Frames {
-			if f.Own && f.Function != "block" {
-				lines = append(lines, strconv.Itoa(f.Line))
-			}
+		scripts := []string{"lines.js", "optimised.js"}
+		if strings.HasPrefix(l.tool(node, "--version"), "v18.") { // It does not export where inlined calls are listed.
+			scripts = scripts[:1]
 		}
-		if got := strings.Join(lines, ",") + "\n"; got != h.stdout {
-			l.Errorf("the lines are %q, and V8's are %q", got, h.stdout)
+		for _, script := range scripts {
+			h := l.hang(at("block "+script+":4"), node, "--allow-natives-syntax", script)
+			var lines []string
+			for _, f := range h.Frames {
+				if f.Own && f.Function != "block" {
+					lines = append(lines, strconv.Itoa(f.Line))
+				}
+			}
+			if got := strings.Join(lines, ",") + "\n"; got != h.stdout {
+				l.Errorf("the lines of %s are %q, and V8's are %q", script, got, h.stdout)
+			}
 		}
 	})
 }

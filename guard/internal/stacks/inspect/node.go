@@ -3,6 +3,8 @@
 package inspect
 
 import (
+	"slices"
+
 	"github.com/fatal-guard/fatal-guard/guard/internal/stacks/node"
 	"github.com/fatal-guard/fatal-guard/guard/internal/stacks/target"
 	"github.com/fatal-guard/fatal-guard/guard/internal/stacks/unwind"
@@ -44,17 +46,18 @@ func (n nodeReader) stacks(ids []int) (stacks []tombstone.Stack) {
 
 // split returns the native calls above the first JavaScript frame, and all JavaScript frames.
 func (n nodeReader) split(calls []unwind.Frame) (native []unwind.Frame, frames []tombstone.Frame) {
-	for _, call := range calls {
-		// V8's generated code and its builtins have no unwind tables.
-		if call.Entry == 0 {
-			mapping, _ := n.space.MappingAt(call.PC) // The interpreter is among the builtins, in the module's file.
-			if frame, ok := n.runtime.Frame(call.FP, mapping.Path != n.runtime.Module.Path); ok {
-				frames = append(frames, frame)
-			}
+	native = calls
+	// The outer frames are interpreted, and show the runtime how to read the lines of compiled ones.
+	for i, call := range slices.Backward(calls) {
+		if call.Entry != 0 { // V8's generated code and its builtins have no unwind tables.
+			continue
 		}
-		if len(frames) == 0 {
-			native = append(native, call)
+		mapping, _ := n.space.MappingAt(call.PC) // The interpreter is among the builtins, in the module's file.
+		if found := n.runtime.Frames(call.FP, call.PC, mapping.Path != n.runtime.Module.Path); len(found) > 0 {
+			slices.Reverse(found)
+			native, frames = calls[:i], append(frames, found...)
 		}
 	}
+	slices.Reverse(frames)
 	return native, frames
 }

@@ -27,6 +27,9 @@ type Runtime struct {
 	memory target.Memory
 	layout
 	bytecodeLayout
+	codeLayout
+	// flagBits is how many flags a table of positions has in each step, once one for bytecode has shown that.
+	flagBits  int
 	functions map[uint64]function // by the address of their shared part
 	sources   map[uint64]source   // by the address of their string
 }
@@ -106,17 +109,10 @@ func Find(space *elfmod.Space) (*Runtime, error) {
 	if !complete || constant("TaggedSize") != 8 {
 		return nil, errors.New("the frames of this build of Node.js cannot be read, so there are only native ones")
 	}
-	// Without these a frame is still named, and has its function's first line.
-	b := bytecodeLayout{
-		frameBytecode: constant("off_fp_bytecode_array"), frameOffset: constant("off_fp_bytecode_offset"),
-		bytecodeType: constant("type_BytecodeArray"), firstBytecode: field("class_BytecodeArray__data"),
-		positionTable: arrayLength + 3*8, // after the constants and the handlers
-	}
-	if wrapper := constant("class_BytecodeArray__wrapper"); wrapper != 0 { // since Node 22
-		b.positionTable = wrapper - 1 + 8
-	}
 	return &Runtime{
-		Module: module, memory: space.Memory, layout: l, bytecodeLayout: b, functions: make(map[uint64]function), sources: make(map[uint64]source),
+		// Without the constants for positions a frame is still named, and has its function's first line.
+		Module: module, memory: space.Memory, layout: l, bytecodeLayout: newBytecodeLayout(constant), codeLayout: newCodeLayout(constant),
+		functions: make(map[uint64]function), sources: make(map[uint64]source),
 	}, nil
 }
 
@@ -132,29 +128,37 @@ func (r *Runtime) typeOf(word uint64) uint64 {
 	return 1 << 16
 }
 
-// Frame returns the JavaScript call at a frame pointer, if that is what is there.
-// In compiled code its line is the function's first, since V8 exports too little to find another.
-func (r *Runtime) Frame(fp uint64, compiled bool) (tombstone.Frame, bool) {
+// Frames returns the JavaScript call at a frame pointer, if that is what is there, after
+// those that were inlined into it. compiled says that pc is in generated code. A
+// frame whose line cannot be found has its function's first.
+func (r *Runtime) Frames(fp, pc uint64, compiled bool) (frames []tombstone.Frame) {
 	closure := r.memory.Uint64(fp + r.frameFunction)
 	if !isObject(r.memory.Uint64(fp+r.frameContext)) || !isObject(closure) {
-		return tombstone.Frame{}, false
+		return nil
 	}
 	shared := r.memory.Uint64(closure + r.sharedPart)
 	if r.typeOf(shared) != r.sharedType {
-		return tombstone.Frame{}, false
+		return nil
 	}
-	f, known := r.functions[shared]
-	if !known {
-		f = r.describe(shared)
-		r.functions[shared] = f
+	calls := []call{{shared, unknownPosition}}
+	if !compiled {
+		calls[0].position = r.interpretedPosition(fp)
+	} else if found := r.compiledCalls(shared, pc); found != nil {
+		calls = found
 	}
-	frame := f.frame
-	if !compiled { // Code that was compiled in mid-loop leaves the interpreter's last position in the frame.
-		if position, found := r.position(fp); found {
-			frame.Line = cmp.Or(f.source.lineAt(position), frame.Line)
+	for _, c := range calls {
+		f, known := r.functions[c.shared]
+		if !known {
+			f = r.describe(c.shared)
+			r.functions[c.shared] = f
+		}
+		// It is not marked as inlined, since that depends on how hot it was.
+		f.frame.Line = cmp.Or(f.source.lineAt(c.position), f.frame.Line)
+		if f.frame != (tombstone.Frame{Function: anonymous}) { // a builtin of no interest
+			frames = append(frames, f.frame)
 		}
 	}
-	return frame, frame != tombstone.Frame{Function: anonymous} // a builtin of no interest
+	return frames
 }
 
 func (r *Runtime) describe(shared uint64) function {
