@@ -55,6 +55,9 @@ func (m *Memory) readAhead() {
 
 // glanceSoon notes the edited files of a run that lasts long enough. A pass does not wait for that.
 func (m *Memory) glanceSoon(began time.Time) {
+	if m.dirInfo == nil || !worktree.StaysMounted(m.dirInfo) {
+		return
+	}
 	unkeyed := func(text string) string { return text } // A store's first run has no key until it ends.
 	tree := worktree.Tree{Root: m.root, Digest: unkeyed, Ours: func(string, fs.FileInfo) bool { return false }}
 	if delay, ok := tree.GlanceDelay(); ok {

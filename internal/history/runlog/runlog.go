@@ -102,7 +102,8 @@ type Memory struct {
 	root    string // of the project
 	project string // its folder in the log
 
-	dirChanged time.Time // when a file was last added to or removed from the command's folder, before it ran
+	dirInfo    fs.FileInfo // of the command's folder, or nil
+	dirChanged time.Time   // when a file was last added to or removed from the command's folder, before it ran
 
 	*inputs // of the run that has ended; nil until identify has found them
 	passes  passes
@@ -118,7 +119,7 @@ func (l *Log) Of(command Command) *Memory {
 	root := project.Root(command.Dir)
 	m := &Memory{log: l, command: command, root: root, project: l.projectDir(root)}
 	if info, err := os.Stat(command.Dir); err == nil {
-		m.dirChanged = worktree.ChangeTime(info)
+		m.dirInfo, m.dirChanged = info, worktree.ChangeTime(info)
 	}
 	m.readAhead()
 	return m

@@ -5,6 +5,8 @@ package worktree
 import (
 	"io/fs"
 	"os"
+	"slices"
+	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -26,4 +28,14 @@ func openLookup(root string) (lookup func(path string) (stamp, bool), done func(
 // consent to the repository, and while a command runs. Git refuses one that is another user's.
 func mayReadUnasked(index fs.FileInfo) bool {
 	return int(index.Sys().(*syscall.Stat_t).Uid) == os.Geteuid()
+}
+
+// StaysMounted reports whether a folder is on a file system that is in use whatever
+// the command does. While we look at files on any other, it could not unmount it.
+func StaysMounted(folder fs.FileInfo) bool {
+	home, _ := os.UserHomeDir()
+	return slices.ContainsFunc([]string{"/", home, os.TempDir(), "/proc/" + strconv.Itoa(os.Getppid()) + "/cwd"}, func(path string) bool {
+		used, err := os.Stat(path)
+		return err == nil && used.Sys().(*syscall.Stat_t).Dev == folder.Sys().(*syscall.Stat_t).Dev
+	})
 }

@@ -20,3 +20,6 @@ func openLookup(root string) (lookup func(path string) (stamp, bool), done func(
 
 // mayReadUnasked is false, since a command here cannot replace or remove a file that we have open.
 func mayReadUnasked(fs.FileInfo) bool { return false }
+
+// StaysMounted is true, since the wrapper does not leave its working folder here.
+func StaysMounted(fs.FileInfo) bool { return true }
