@@ -161,12 +161,21 @@ func (c Crash) rows(s Style) []row {
 	return rows
 }
 
+// mainFix returns the main bug's known fix, with a warning if it may be for another failure.
+func (c Crash) mainFix() knownfix.Fix {
+	fix := c.Fix
+	if fix.Match == knownfix.Exact && fix.Text != "" && onlyVerdict(c.Bugs()[0]) {
+		fix.Text = "(for an earlier failure of this test)\n" + fix.Text
+	}
+	return fix
+}
+
 func (c Crash) fixRows(most int) []row {
 	if c.Fix.Text == "" {
 		return nil
 	}
 	return []row{
-		{label: "known fix", text: fixText(c.Fix), colour: green, most: most},
+		{label: "known fix", text: fixText(c.mainFix()), colour: green, most: most},
 		{text: relative(c.Fix.Path, c.Dir), colour: dim, whole: true},
 	}
 }
@@ -212,7 +221,7 @@ func (c Crash) Sentence() string {
 		text += "; draft in " + Safe(relative(c.DraftPath, c.Dir))
 	}
 	if c.Fix.Text != "" {
-		text += "; known fix: " + c.fixSentence(c.Fix)
+		text += "; known fix: " + c.fixSentence(c.mainFix())
 	}
 	for _, other := range c.othersToShow() {
 		text += "; also " + c.About(other)
@@ -234,7 +243,7 @@ func (c Crash) Facts() []Fact {
 	if c.stacksWouldHelp() {
 		facts = append(facts, Fact{"stack", stacksHint})
 	}
-	facts = append(facts, Fact{"known fix", fixText(c.Fix)}, Fact{"bug", c.Fingerprint})
+	facts = append(facts, Fact{"known fix", fixText(c.mainFix())}, Fact{"bug", c.Fingerprint})
 	for _, other := range c.othersToShow() {
 		facts = append(facts, Fact{"also", other.sentence(c.Dir)}, Fact{"known fix", fixText(other.Fix)})
 	}

@@ -65,7 +65,7 @@ func (c Crash) Detail(s Style, outputLines int) string {
 		}
 		p.rows(row{label: "commit", text: commit}, row{label: "CI job", text: ctx.CIJobURL, whole: true})
 	}
-	p.fix(c.Fix, c.Dir)
+	p.fix(c.mainFix(), c.Dir)
 	p.changes(c)
 	if process, _ := c.ExplainingStack(); len(c.Frames) > 0 && process == nil {
 		p.heading("Frames, innermost first (> marks the program's own)")

@@ -64,7 +64,8 @@ func TestATestThatOnlyFailedIsNotSaidToFailAsBefore(t *testing.T) {
 	c.Failures[0] = tombstone.Bug{Message: c.Message, Tests: []string{"dump"}}
 	c.Status = runlog.Status{State: runlog.Regressed, LastFix: &runlog.Fix{Files: []string{"src/value.c"}}}
 	c.Others[0] = Failure{Bug: tombstone.Bug{Message: "load timed out", Tests: []string{"load"}}, Status: c.Status}
-	wantAll(t, c, "this test has failed before, maybe for another reason", "value.c", "load timed out")
+	c.Fix = knownfix.Fix{Text: "Free it once.", Path: "a.md", Match: knownfix.Exact}
+	wantAll(t, c, "(for an earlier failure of this test)", "Free it once.", "this test has failed before, maybe for another reason", "value.c", "load timed out")
 	if text := c.Sentence(); strings.Contains(text, "regressed") || strings.Count(text, "dump") != 1 || strings.Count(text, "load") != 1 {
 		t.Error(text)
 	}
