@@ -28,7 +28,8 @@ func TestAnAsyncioHangIsWhereItsTaskWaits(t *testing.T) {
 	eachRuntime(t, "python3", func(l lab, python string) {
 		l.hang(at("fetch_reply task.py:4"), python, "task.py")
 		l.hang(at("replies tasks.py:4"), python, "tasks.py", "wait_for")
-		l.hang(at("flush tasks.py:9", "replies tasks.py:4", "main tasks.py:21"), python, "tasks.py", "lock")
+		h := l.hang(at("flush tasks.py:9", "replies tasks.py:4", "main tasks.py:21"), python, "tasks.py", "lock")
+		l.contains(h.stderr, "1 task blocked in replies at tasks.py:4")
 		// Tasks that have finished or have not started are left out.
 		l.hang(func(h hang) bool {
 			return at("replies tasks.py:4", "main tasks.py:17")(h) && len(h.Stacks[0].Threads) == 2 && h.Stacks[0].Threads[0].Count == 200

@@ -24,7 +24,7 @@ func hangFindings(t *tombstone.Tombstone) []Fact {
 	case known && placesHang(t):
 		text := fmt.Sprintf("pid %d %s %s", p.PID, threadActivity(p, *stack), ownPlace(*stack, t.Cwd))
 		if stack.Count > 1 {
-			text += fmt.Sprintf(" (%s)", Count(stack.Count, threadNoun(process)))
+			text += fmt.Sprintf(" (%s)", Count(stack.Count, stackNoun(process, *stack)))
 		}
 		if p.PID != t.PID {
 			text += ": " + briefCommand(p.Command)
@@ -104,13 +104,21 @@ func otherThreads(process *tombstone.ProcessStacks, hung *tombstone.Stack, dir s
 		if stack.Explains || !hasPlace || !involved || stack.State == tombstone.ThreadJoining || len(found) == maxThreadRows {
 			continue
 		}
-		who := Count(stack.Count, threadNoun(process))
+		who := Count(stack.Count, stackNoun(process, stack))
 		if stack.Count == 1 && len(stack.IDs) > 0 {
 			who = fmt.Sprint(threadNoun(process), " ", stack.IDs[0])
 		}
 		found = append(found, Fact{"with", who + " " + threadActivity(tombstone.Process{}, stack) + " " + ownPlace(stack, dir)})
 	}
 	return found
+}
+
+// stackNoun is threadNoun, but for an asyncio task, which is on no thread.
+func stackNoun(process *tombstone.ProcessStacks, stack tombstone.Stack) string {
+	if process.Runtime == "python" && len(stack.IDs) == 0 {
+		return "task"
+	}
+	return threadNoun(process)
 }
 
 func threadNoun(process *tombstone.ProcessStacks) string {

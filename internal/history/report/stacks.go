@@ -71,7 +71,9 @@ func threadTitle(process *tombstone.ProcessStacks, stack tombstone.Stack) string
 		ids = append(ids, plaintext.Ellipsis)
 	}
 	title := threadNoun(process) + " " + strings.Join(ids, ", ")
-	if stack.Count > 1 {
+	if len(stack.IDs) == 0 {
+		title = Count(stack.Count, stackNoun(process, stack))
+	} else if stack.Count > 1 {
 		title = fmt.Sprintf("%s (%s)", Count(stack.Count, threadNoun(process)), strings.Join(ids, ", "))
 	}
 	if stack.Name != "" && !strings.HasPrefix(process.Program, stack.Name) {
