@@ -38,8 +38,6 @@ type Process struct {
 	files     map[string]*os.File // for memory that the core leaves out
 }
 
-var le = binary.LittleEndian
-
 // Open reads a core's notes. The file stays open for the rest of this process's life.
 func Open(path string) (*Process, error) {
 	file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0) // The path may have become a FIFO.
@@ -83,12 +81,12 @@ func Open(path string) (*Process, error) {
 // readNote knows the layouts of the kernel's elf_prstatus, elf_prpsinfo and siginfo_t on 64-bit systems.
 func (p *Process) readNote(kind uint32, data []byte) {
 	const status, info, auxiliary, signalInfo, files = 1, 3, 6, 0x53494749, 0x46494c45
-	number := func(at int) int { return int(int32(le.Uint32(data[at:]))) }
+	number := func(at int) int { return int(int32(binary.LittleEndian.Uint32(data[at:]))) }
 	switch {
 	case kind == status && len(data) > 112:
 		id, first := number(32), len(p.threads) == 0
 		p.threads = append(p.threads, target.Thread{ID: id, InnerID: id, Crashed: first, Registers: target.Host().Registers(data[112:])})
-		p.Signal = syscall.Signal(le.Uint16(data[12:]))
+		p.Signal = syscall.Signal(binary.LittleEndian.Uint16(data[12:]))
 	case kind == info && len(data) >= 32:
 		p.PID, p.PPID = number(24), number(28)
 	case kind == signalInfo && len(data) >= 12 && len(p.threads) > 0:
@@ -99,7 +97,7 @@ func (p *Process) readNote(kind uint32, data []byte) {
 			p.mappings[at].Path = "[vdso]"
 		}
 	case kind == files && len(data) >= 16:
-		p.nameMappings(le.Uint64(data), le.Uint64(data[8:]), data[16:])
+		p.nameMappings(binary.LittleEndian.Uint64(data), binary.LittleEndian.Uint64(data[8:]), data[16:])
 	}
 }
 
@@ -113,8 +111,8 @@ func (p *Process) nameMappings(count, pageSize uint64, table []byte) {
 	for entry := range slices.Chunk(table[:count*entrySize], entrySize) {
 		var path []byte
 		path, paths, _ = bytes.Cut(paths, []byte{0})
-		if at, found := p.mappingAt(le.Uint64(entry)); found {
-			p.mappings[at].Path, p.mappings[at].Offset = strings.TrimSuffix(string(path), " (deleted)"), le.Uint64(entry[16:])*pageSize
+		if at, found := p.mappingAt(binary.LittleEndian.Uint64(entry)); found {
+			p.mappings[at].Path, p.mappings[at].Offset = strings.TrimSuffix(string(path), " (deleted)"), binary.LittleEndian.Uint64(entry[16:])*pageSize
 		}
 	}
 }

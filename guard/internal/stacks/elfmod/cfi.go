@@ -4,6 +4,7 @@ package elfmod
 
 import (
 	"debug/elf"
+	"encoding/binary"
 	"slices"
 	"sort"
 	"strings"
@@ -73,9 +74,9 @@ func (m *Module) indexedEntry(address uint64) (entry *frame.FrameDescriptionEntr
 		return nil, false
 	}
 	column := func(row, offset int) uint64 {
-		return base + uint64(int32(le.Uint32(index[headerSize+row*rowSize+offset:])))
+		return base + uint64(int32(binary.LittleEndian.Uint32(index[headerSize+row*rowSize+offset:])))
 	}
-	row := sort.Search(int(le.Uint32(index[8:])), func(row int) bool { return column(row, 0) > address }) - 1
+	row := sort.Search(int(binary.LittleEndian.Uint32(index[8:])), func(row int) bool { return column(row, 0) > address }) - 1
 	if row < 0 {
 		return nil, true
 	}
@@ -87,13 +88,13 @@ func (m *Module) indexedEntry(address uint64) (entry *frame.FrameDescriptionEntr
 func (m *Module) parseEntry(address uint64) frame.FrameDescriptionEntries {
 	record := func(address uint64) []byte {
 		data := m.From(address)
-		return data[: 4+uint64(le.Uint32(data)) : len(data)]
+		return data[: 4+uint64(binary.LittleEndian.Uint32(data)) : len(data)]
 	}
 	fde := record(address)
-	cie := record(address + 4 - uint64(le.Uint32(fde[4:])))
+	cie := record(address + 4 - uint64(binary.LittleEndian.Uint32(fde[4:])))
 	table := slices.Concat(cie, fde)
-	le.PutUint32(table[len(cie)+4:], uint32(len(cie)+4)) // the distance back to the CIE
-	entries, _ := frame.Parse(table, le, 0, 8, address-uint64(len(cie)))
+	binary.LittleEndian.PutUint32(table[len(cie)+4:], uint32(len(cie)+4)) // the distance back to the CIE
+	entries, _ := frame.Parse(table, binary.LittleEndian, 0, 8, address-uint64(len(cie)))
 	return entries
 }
 
@@ -103,9 +104,9 @@ func (m *Module) unindexedEntries(withEHFrame bool) frame.FrameDescriptionEntrie
 		return m.unwind.parsed
 	}
 	m.unwind.parsed = frame.FrameDescriptionEntries{} // A panic below is not to be repeated.
-	entries, _ := frame.Parse(m.section(".debug_frame"), le, 0, 8, 0)
+	entries, _ := frame.Parse(m.section(".debug_frame"), binary.LittleEndian, 0, 8, 0)
 	if s := m.Section(".eh_frame"); s != nil && withEHFrame {
-		more, _ := frame.Parse(m.contents(s), le, 0, 8, s.Addr)
+		more, _ := frame.Parse(m.contents(s), binary.LittleEndian, 0, 8, s.Addr)
 		entries = append(entries, more...)
 	}
 	m.unwind.parsed = m.unwind.parsed.Append(entries) // Append sorts, which the lookup needs.

@@ -11,7 +11,6 @@ package elfmod
 import (
 	"bytes"
 	"debug/elf"
-	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"os"
@@ -119,5 +118,3 @@ func (f *file) BuildID() string {
 	}
 	return ""
 }
-
-var le = binary.LittleEndian

@@ -3,6 +3,7 @@
 package elfmod
 
 import (
+	"encoding/binary"
 	"iter"
 
 	"github.com/fatal-guard/fatal-guard/guard/internal/stacks/target"
@@ -21,9 +22,9 @@ func Notes(segment []byte) iter.Seq[Note] {
 	padded := func(size uint32) uint64 { return (uint64(size) + 3) &^ 3 }
 	return func(yield func(Note) bool) {
 		for rest := segment; len(rest) >= headerSize; {
-			start, size := headerSize+padded(le.Uint32(rest)), le.Uint32(rest[4:])
+			start, size := headerSize+padded(binary.LittleEndian.Uint32(rest)), binary.LittleEndian.Uint32(rest[4:])
 			end := start + padded(size)
-			if end > uint64(len(rest)) || !yield(Note{target.CString(rest[headerSize:start]), le.Uint32(rest[8:]), rest[start:][:size]}) {
+			if end > uint64(len(rest)) || !yield(Note{target.CString(rest[headerSize:start]), binary.LittleEndian.Uint32(rest[8:]), rest[start:][:size]}) {
 				return
 			}
 			rest = rest[end:]

@@ -5,6 +5,7 @@ package elfmod
 import (
 	"cmp"
 	"debug/elf"
+	"encoding/binary"
 	"iter"
 	"slices"
 	"sort"
@@ -32,9 +33,9 @@ func (f *file) definedSymbols(kind elf.SectionType) iter.Seq[symbol] {
 		}
 		names := f.contents(f.Sections[section.Link])
 		for table := f.contents(section); len(table) >= elf.Sym64Size; table = table[elf.Sym64Size:] {
-			nameAt, defined := le.Uint32(table), elf.SectionIndex(le.Uint16(table[6:])) != elf.SHN_UNDEF
-			if defined && uint64(nameAt) < uint64(len(names)) &&
-				!yield(symbol{address: le.Uint64(table[8:]), size: le.Uint64(table[16:]), name: names[nameAt:], info: table[4]}) {
+			nameAt, defined := binary.LittleEndian.Uint32(table), elf.SectionIndex(binary.LittleEndian.Uint16(table[6:])) != elf.SHN_UNDEF
+			address, size := binary.LittleEndian.Uint64(table[8:]), binary.LittleEndian.Uint64(table[16:])
+			if defined && uint64(nameAt) < uint64(len(names)) && !yield(symbol{address, size, names[nameAt:], table[4]}) {
 				return
 			}
 		}

@@ -3,6 +3,7 @@
 package golang
 
 import (
+	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -25,7 +26,7 @@ type Goroutine uint64
 func (p *Program) Goroutines() (all []Goroutine) {
 	const maxRead = 1 << 20
 	for list := p.memory.Bytes(p.memory.Uint64(p.list), 8*min(p.memory.Int32(p.list+8), maxRead)); len(list) >= 8; list = list[8:] {
-		all = append(all, Goroutine(le.Uint64(list)))
+		all = append(all, Goroutine(binary.LittleEndian.Uint64(list)))
 	}
 	return all
 }

@@ -10,8 +10,6 @@ import (
 	"github.com/fatal-guard/fatal-guard/tombstone"
 )
 
-var le = binary.LittleEndian
-
 // table is the runtime's own table of functions, which stripping leaves in
 // place. debug/gosym reads it too, but knows neither frame sizes nor inlining.
 type table struct {
@@ -37,15 +35,15 @@ const (
 )
 
 func (t *table) functionAt(pc uint64) (function, bool) {
-	start := func(i int) uint64 { return t.text + uint64(le.Uint32(t.functions[8*i:])) }
+	start := func(i int) uint64 { return t.text + uint64(binary.LittleEndian.Uint32(t.functions[8*i:])) }
 	i := sort.Search(t.count+1, func(i int) bool { return start(i) > pc }) - 1
 	if i < 0 || i == t.count {
 		return function{}, false
 	}
-	return function{t, start(i), t.functions[le.Uint32(t.functions[8*i+4:]):]}, true
+	return function{t, start(i), t.functions[binary.LittleEndian.Uint32(t.functions[8*i+4:]):]}, true
 }
 
-func (f function) field(offset int) uint32 { return le.Uint32(f.record[offset:]) }
+func (f function) field(offset int) uint32 { return binary.LittleEndian.Uint32(f.record[offset:]) }
 func (f function) name() string            { return target.CString(f.names[f.field(nameField):]) }
 
 // value looks pc up in the table that a field points to, or returns -1. Such a
@@ -78,9 +76,9 @@ func (f function) frames(pc uint64) (frames []tombstone.Frame) {
 			break
 		}
 		call := f.funcData[int(tree)+index*callSize:]
-		frame := f.frame(target.CString(f.names[le.Uint32(call[4:]):]), pc)
+		frame := f.frame(target.CString(f.names[binary.LittleEndian.Uint32(call[4:]):]), pc)
 		frame.Inlined = true
-		frames, pc = append(frames, frame), f.entry+uint64(le.Uint32(call[8:]))
+		frames, pc = append(frames, frame), f.entry+uint64(binary.LittleEndian.Uint32(call[8:]))
 	}
 	return append(frames, f.frame(f.name(), pc))
 }
@@ -88,7 +86,7 @@ func (f function) frames(pc uint64) (frames []tombstone.Frame) {
 func (f function) frame(name string, pc uint64) tombstone.Frame {
 	frame := tombstone.Frame{Function: withoutTypeArguments(name), Line: max(f.value(lineField, pc), 0), Own: true}
 	if file := f.value(fileField, pc); file >= 0 {
-		if at := le.Uint32(f.unitFiles[4*(int(f.field(unitField))+file):]); at != ^uint32(0) {
+		if at := binary.LittleEndian.Uint32(f.unitFiles[4*(int(f.field(unitField))+file):]); at != ^uint32(0) {
 			frame.File = target.CString(f.files[at:])
 		}
 	}

@@ -88,7 +88,7 @@ func (p *Program) readModuleData(module *elfmod.Module) bool {
 			continue
 		}
 		for data := p.memory.Bytes(section.Addr+module.Bias, int(section.Size)); len(data) > 8*(funcData+1); data = data[8:] {
-			word := func(i int) uint64 { return le.Uint64(data[8*i:]) }
+			word := func(i int) uint64 { return binary.LittleEndian.Uint64(data[8*i:]) }
 			if header := word(0); word(names)-header > maxHeader || word(names+1) != word(names+2) || uint32(p.memory.Int32(header)) != magic {
 				continue
 			}
@@ -108,7 +108,7 @@ func (p *Program) findGoroutines(start, end uint64) bool {
 	const maxSearched, maxGoroutines = 64 << 20, 1 << 26
 	data := p.memory.Bytes(start, int(min(end-start, maxSearched)))
 	for at := 0; at+24 <= len(data); at += 8 {
-		array, length, capacity := le.Uint64(data[at:]), le.Uint64(data[at+8:]), le.Uint64(data[at+16:])
+		array, length, capacity := binary.LittleEndian.Uint64(data[at:]), binary.LittleEndian.Uint64(data[at+8:]), binary.LittleEndian.Uint64(data[at+16:])
 		if array == 0 || length == 0 || length > capacity || capacity > maxGoroutines {
 			continue
 		}
