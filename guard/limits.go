@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"syscall"
 	"time"
@@ -17,6 +18,8 @@ const (
 	checksPerStall   = 20
 	minStallInterval = 5 * time.Millisecond
 	maxStallInterval = time.Second
+	// timerLateness is how late a timer fires in an idle program, since Go sleeps in whole milliseconds.
+	timerLateness = time.Millisecond
 	// maxTreeInterval is the longest pause between two checks of whether a tree has ended.
 	maxTreeInterval = 100 * time.Millisecond
 	// killTimeout is how long a killed process may take to go. One that is stuck in the kernel never does.
@@ -33,8 +36,9 @@ type interruption struct {
 // await waits until the command exits, or has to be ended.
 func (s *supervisor) await(ctx context.Context, running *job.Job) interruption {
 	var deadline, checks <-chan time.Time
+	timeoutAt := time.Now().Add(s.Timeout)
 	if s.Timeout > 0 {
-		deadline = time.After(s.Timeout)
+		deadline = time.After(s.Timeout - timerLateness)
 	}
 	quiet := silence{interval: min(max(s.Stall/checksPerStall, minStallInterval), maxStallInterval), lastCheck: time.Now()}
 	if s.Stall > 0 {
@@ -52,6 +56,9 @@ func (s *supervisor) await(ctx context.Context, running *job.Job) interruption {
 				reason = interruption{limit: tombstone.CauseTimeout, summary: "command timed out at its caller's deadline"}
 			}
 		case <-deadline:
+			for time.Now().Before(timeoutAt) {
+				runtime.Gosched()
+			}
 			reason = interruption{limit: tombstone.CauseTimeout, summary: "command timed out after " + inMilliseconds(s.Timeout)}
 		case <-checks:
 			if quiet.check(running.Activity(), time.Now()) < s.Stall {
