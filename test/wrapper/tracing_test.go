@@ -52,6 +52,7 @@ func TestASuspensionRightAfterAContinuationIsAPlainOne(t *testing.T) {
 	for gap := time.Duration(0); gap < 600*time.Microsecond; gap += 5 * time.Microsecond {
 		l.check(unix.Kill(pid, unix.SIGCONT))
 		for continued := time.Now(); time.Since(continued) < gap; {
+			continue // A sleep would be too coarse.
 		}
 		l.check(unix.Kill(pid, unix.SIGSTOP))
 		time.Sleep(2 * time.Millisecond) // for the late request to do its harm

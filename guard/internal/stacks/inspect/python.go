@@ -76,7 +76,7 @@ func (p pythonReader) withTasks(stacks []tombstone.Stack) []tombstone.Stack {
 		thread, _ := p.process.Thread(loop.IDs[0])
 		if at := p.interpreter.MainTask(thread, tasks); at >= 0 {
 			callers := slices.DeleteFunc(interpreted(loop.Frames), func(f tombstone.Frame) bool { return strings.HasSuffix(f.File, "/selectors.py") })
-			loop.Frames, loop.State = append(tasks[at].Frames, callers...), tasks[at].State
+			loop.Frames, loop.State = slices.Concat(tasks[at].Frames, callers), tasks[at].State
 			tasks = slices.Delete(tasks, at, at+1)
 		} else if len(tasks) > 0 {
 			loop.State = tombstone.ThreadJoining
