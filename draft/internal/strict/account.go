@@ -2,6 +2,8 @@ package strict
 
 import (
 	"strings"
+
+	"github.com/fatal-guard/fatal-guard/internal/base/strs"
 )
 
 // A password made of words reads like a name, so form and place cannot tell them
@@ -38,7 +40,7 @@ func (s *scanner) findUnaccounted(origins Origins) {
 		if !accounted(term) || (s.isRareWordAlone(start, end) || s.endsAsPassword(start, end)) && !origins.InCode(term) {
 			s.addTerm(start, end)
 		}
-		if len(term) > 3 && all(term, isLower) && byteAt(s.text, start-1) != '-' {
+		if len(term) > 3 && isLetter(term[0]) && all(term[1:], isLower) && byteAt(s.text, start-1) != '-' {
 			words.extend(s, start, end, origins)
 		}
 	}
@@ -46,11 +48,13 @@ func (s *scanner) findUnaccounted(origins Origins) {
 
 func isAccounted(term string, origins Origins) bool {
 	switch {
+	case isChosenPassword(term):
+		return origins.InCode(term)
 	case len(term) < shortestTerm, isFamiliar(term):
 		return true
 	case origins.InData(term):
 		return origins.InCode(term)
-	case isVocabulary(term), origins.InCode(term):
+	case isVocabulary(term), origins.InCode(term), isConstraintName(term, origins):
 		return true
 	case strings.ContainsAny(term, "!^") || !strings.ContainsAny(term, joiners):
 		return false
@@ -68,13 +72,29 @@ func isAccounted(term string, origins Origins) bool {
 	return fromCode
 }
 
+// isConstraintName recognises the name that a database makes of a table's, and perhaps a column's: line_items_sku_key.
+func isConstraintName(term string, origins Origins) bool {
+	const longest = 63 // as in PostgreSQL
+	last := strings.LastIndexByte(term, '_')
+	if last < 0 || len(term) > longest || !strs.InList(" pkey fkey key check idx seq ", term[last+1:]) {
+		return false
+	}
+	for at := range last + 1 {
+		if term[at] == '_' && origins.InCode(term[:at]) && isAccounted(term[min(at+1, last):last], origins) {
+			return true
+		}
+	}
+	return false
+}
+
 // isRareWordAlone recognises one of the plainWords that no sentence accounts for:
-// it is in quotes, or between colons and the ends of its line.
+// it is in quotes, or between colons and the ends of its line. So it does a PIN in quotes.
 func (s *scanner) isRareWordAlone(start, end int) bool {
 	before, after := s.text[:start], s.text[end:]
 	isQuoted := oneOf("'\"`", byteAt(before, start-1)) && oneOf("'\"`", byteAt(after, 0)) || strings.HasSuffix(before, "‘") && strings.HasPrefix(after, "’")
 	isAlone := isQuoted || (strings.HasSuffix(before, ": ") || byteAt(before, start-1) == '\n') && oneOf(":\n", byteAt(after, 0))
-	return isAlone && end-start >= shortestTerm && standingOf(s.text[start:end]) == plain
+	term := s.text[start:end]
+	return isAlone && len(term) >= shortestTerm && (standingOf(term) == plain || isQuoted && all(term, isDigit) && !isLimit(term))
 }
 
 // endsAsPassword recognises a word, a number and a symbol, which a rule for passwords asks for: Cloud13!
@@ -108,16 +128,17 @@ func (s *scanner) addTerm(start, end int) {
 	}
 }
 
-// phrase is the latest words in a row. Two that programs seldom use, with one
-// other at most between them, are a part of a passphrase.
+// phrase is the latest words in a row that are all capitalised, or all not. Two that
+// programs seldom use, with one other at most between them, are a part of a passphrase.
 type phrase struct {
-	end  int
-	rare struct{ start, end, since int } // the last such word, and how many others followed
+	end           int
+	isCapitalised bool
+	rare          struct{ start, end, since int } // the last such word, and how many others followed
 }
 
 func (p *phrase) extend(s *scanner, start, end int, origins Origins) {
-	if start != p.end+1 || s.text[p.end] != ' ' {
-		*p = phrase{}
+	if start != p.end+1 || s.text[p.end] != ' ' || isUpper(s.text[start]) != p.isCapitalised {
+		*p = phrase{isCapitalised: isUpper(s.text[start])}
 	}
 	p.end = end
 	if word := s.text[start:end]; standingOf(word) >= everyday {

@@ -25,6 +25,9 @@ func TestSourceAccountsForItsNamesOnly(t *testing.T) {
 		{"Makefile", "plumify:\n\tpip install plumtractor", "plumtractor", true},
 		{"package.json", `{"dependencies": {"plum-tractor-fig": "1"}}`, "plum-tractor-fig", true},
 		{"a.yml", "server_plum: a", "server_plum", true},
+		{"a.sql", "create table plum_crates(id int, fig_weight int)", "plum_crates_pkey", true},
+		{"a.py", "plum_crates.insert(fig_weight)", "plum_crates_fig_weight_key", true},
+		{"a.py", "server123 = start()", "server123", true},
 
 		{"a.py", "RELAY = 'plumtractor'", "plumtractor", false},
 		{"a.py", "RELAY = 'plumtractor", "plumtractor", false},
@@ -36,6 +39,8 @@ func TestSourceAccountsForItsNamesOnly(t *testing.T) {
 		{"a.py", "login()  # with plumtractor", "plumtractor", false},
 		{"a.py", "assert got == 'castle1970'", "castle1970", false},
 		{"a.py", `connect("host=db user=ada key=plumtractor")`, "plumtractor", false},
+		{"a.sql", "create table plum_crates(id int)", "plum_crates_figtractor_key", false},
+		{"a.py", "get('https://example.org/Summer2024/send')", "Summer2024", false},
 		{"a.js", "const c = {relay: 'plumtractor'}", "plumtractor", false},
 		{"a.sh", "./upload deploy plumtractor", "plumtractor", false},
 		{"a.sh", "RELAY=plumtractor ./upload", "plumtractor", false},

@@ -187,7 +187,11 @@ func (l *sourceLine) useOf(start, end int) use {
 			return asWord
 		}
 		return asValue
-	case isFileName(term), right == '/' && !strings.ContainsAny(term, symbols), left == '$', left == '{' && (inString || l.dialect == Script):
+	case isFileName(term):
+		return asName
+	case inString && isChosenPassword(term):
+		return asValue
+	case right == '/' && !strings.ContainsAny(term, symbols), left == '$', left == '{' && (inString || l.dialect == Script):
 		return asName
 	case inString && left != '=':
 		return l.stringUse

@@ -201,9 +201,9 @@ func isImpersonal(value string) bool {
 	return m.words == 1 && m.familiar == 1 && m.oddNumbers == 0 && !strings.ContainsAny(value, symbols)
 }
 
-// isPath recognises a path, a URL or a file's name.
+// isPath recognises a path, a URL or a file's name, perhaps with a line and a column.
 func isPath(value string) bool {
-	return !strings.ContainsAny(value, "!^") && (strings.Contains(value, "/") || strings.Contains(value, `:\`) || isFileName(value))
+	return !strings.ContainsAny(value, "!^") && (strings.Contains(value, "/") || strings.Contains(value, `:\`) || isFileName(strings.TrimRight(value, ":0123456789")))
 }
 
 // isSentence tells a message from a name or a passphrase by its words.

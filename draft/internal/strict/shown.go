@@ -7,16 +7,12 @@ import (
 )
 
 // AddOutput adds the terms that a crash's output itself shows to be code: those
-// of frames, types and tests. They are all there is of a project that
-// is not on this machine.
+// of frames, quoted source, types and tests. They are all there is of a project
+// that is not on this machine.
 func (c *Code) AddOutput(text string) {
-	previous := ""
+	c.addExcerpts(text)
 	for line := range strings.Lines(text) {
 		code := strings.TrimSpace(line)
-		if strings.HasPrefix(previous, `File "`) && !strings.HasPrefix(previous, `File "<`) && isBlank(line[0]) { // Python quotes a file's line
-			c.AddSource(code, Program)
-		}
-		previous = code
 		if strings.HasPrefix(code, "at ") && isBlank(line[0]) || strings.HasPrefix(code, `File "`) {
 			c.AddNames(code)
 			continue
@@ -31,11 +27,25 @@ func (c *Code) AddOutput(text string) {
 				}
 			case isTestOrError(term):
 				c.add(term, asName)
+			case followsSymbolLead(code[:start]):
+				c.add(term, inSentence)
 			case isUpper(term[0]) && (strings.HasPrefix(code[end:], "::") || strings.HasSuffix(code[:start], "::")):
 				c.add(term, asWord)
 			}
 		}
 	}
+}
+
+// followsSymbolLead recognises what linkers and compilers say before a name that
+// is written in the source, and so cannot be a value that the program read.
+func followsSymbolLead(before string) bool {
+	before = strings.TrimRight(before, "`'")
+	for _, lead := range [...]string{"undefined reference to ", "undefined symbol: ", "an export named ", "has no exported member ", "has no field or method "} {
+		if strings.HasSuffix(before, lead) {
+			return true
+		}
+	}
+	return false
 }
 
 const packageFolders = " node_modules site-packages dist-packages gems "
@@ -65,6 +75,10 @@ func isTestOrError(term string) bool {
 			return true
 		}
 	}
+	if isFileName(term) {
+		term = term[:strings.LastIndexByte(term, '.')]
+	}
 	name := term[strings.LastIndexByte(term, '.')+1:]
-	return strings.HasPrefix(name, "test_") || strings.HasPrefix(strings.ToLower(name), "test") && isUpper(byteAt(name, len("test")))
+	next := byteAt(name, len("test"))
+	return strings.HasPrefix(strings.ToLower(name), "test") && (next == '_' || isUpper(next)) && !isTestPassword(name)
 }

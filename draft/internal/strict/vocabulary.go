@@ -10,7 +10,9 @@ import (
 
 //go:generate go run generate_vocabulary.go
 
-// The lists are sorted, with one word of four letters or more a line.
+// The lists are counted from the programs of a Debian system, and docs/credits.md
+// has the notice of the dictionary that divides them. They are sorted,
+// with one word of four letters or more a line.
 var (
 	// publicWords are the names of well-known software, and words whose endings
 	// only sentences have. Any of them may be a part of a name.
@@ -130,7 +132,7 @@ func wordingOf(term string) (w wording) {
 			w.countRun(run)
 		}
 	}
-	w.isDecorated = w.isDecorated || groups > 1 || strings.ContainsAny(term, "!^") && w.public+w.others() > 0
+	w.isDecorated = w.isDecorated || groups > 1 || isChosenPassword(term) || strings.ContainsAny(term, "!^") && w.public+w.others() > 0
 	return w
 }
 
@@ -156,12 +158,23 @@ func (w *wording) countRun(run string) {
 }
 
 func (w *wording) count(word string) {
-	switch length := utf8.RuneCountInString(word); {
-	case length < 3:
-	case length == 3 && !isFamiliar(word):
+	length := utf8.RuneCountInString(word)
+	if length < 3 {
+		return
+	}
+	if length == 3 && !isFamiliar(word) {
 		w.short++
-	default:
-		*[...]*int{unknown: &w.unknown, plain: &w.plain, everyday: &w.everyday, public: &w.public}[standingOf(word)]++
+		return
+	}
+	switch standingOf(word) {
+	case unknown:
+		w.unknown++
+	case plain:
+		w.plain++
+	case everyday:
+		w.everyday++
+	case public:
+		w.public++
 	}
 }
 
