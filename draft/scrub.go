@@ -46,6 +46,14 @@ func originsOf(t *tombstone.Tombstone, diff string) strict.Origins {
 	return strict.WithDiff(origin.Of(t, shownOutput(t)), diff)
 }
 
+// NewPortableScrubber returns a scrubber that accounts for a word only by
+// vocabulary and by the tombstone itself, and so reads no source code. Its text is
+// the same with and without the project. Values from the project's data files
+// may stay in it: [Scrubber.Accounted] of the crash's own scrubber takes those out.
+func NewPortableScrubber(t *tombstone.Tombstone) *Scrubber {
+	return newScrubber(t, origin.Within(t, shownOutput(t)))
+}
+
 // NewComparingScrubber returns a scrubber that keeps words whatever their origin,
 // and so reads no source code. Its text is the same on every machine, and is fit
 // to compare crashes by, but not to publish.
@@ -141,7 +149,7 @@ func (s *Scrubber) Text(text string) string {
 	return s.values.Text(s.withoutOwners(text))
 }
 
-// Accounted is the last step of [Scrubber.Text] alone, for text that a comparing
+// Accounted is the last step of [Scrubber.Text] alone, for text that a portable
 // scrubber has been over. It takes out values, and leaves paths as they are.
 func (s *Scrubber) Accounted(text string) string {
 	if s.values == nil {

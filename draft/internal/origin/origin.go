@@ -50,6 +50,15 @@ func Of(t *tombstone.Tombstone, output string) *Crash {
 	}
 }
 
+// Within returns the origins that a tombstone has in itself, which are the same on every machine.
+func Within(t *tombstone.Tombstone, output string) *Crash {
+	return &Crash{
+		shown:   sync.OnceValue(func() *strict.Code { return shownIn(t, output) }),
+		folders: func() []*folder { return nil },
+		files:   func() []*strict.Code { return nil },
+	}
+}
+
 // InCode implements [strict.Origins].
 func (c *Crash) InCode(term string) bool {
 	return c.shown().Has(term) ||

@@ -61,7 +61,8 @@ func asText(line string) string {
 }
 
 // commonError returns what all repeats of a bug say. It works from the fields
-// that a tombstone line has, so that both sizes give the same.
+// that a tombstone line has, so that both sizes give the same, and leaves out the
+// names that only the project accounts for, which another machine may not have.
 func commonError(t *tombstone.Tombstone, scrub *draft.Scrubber) string {
 	switch t.Cause {
 	case tombstone.CauseTimeout:
@@ -74,7 +75,10 @@ func commonError(t *tombstone.Tombstone, scrub *draft.Scrubber) string {
 		return "could not start"
 	}
 	// Scrubbing comes before the masking, which would leave half a host's name unrecognised.
-	byLine := draft.NewComparingScrubber(&tombstone.Tombstone{Host: t.Host, Command: t.Command, Message: t.Message, Snippet: t.Snippet, StackSnippet: t.StackSnippet})
+	byLine := draft.NewPortableScrubber(&tombstone.Tombstone{
+		Host: t.Host, Command: t.Command, ErrorName: t.ErrorName, Message: t.Message,
+		Location: t.Location, Snippet: t.Snippet, StackSnippet: t.StackSnippet,
+	})
 	// Whatever may depend on the machine becomes 0, which is masked below like any number.
 	portable := func(text string) string {
 		// Only its quotes, or a full tombstone, tell where a path with spaces ends.

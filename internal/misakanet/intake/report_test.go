@@ -2,6 +2,8 @@ package intake
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -55,6 +57,29 @@ func TestProblemIsOnePerBug(t *testing.T) {
 		if len(problems) != 1 {
 			t.Errorf("%q has %d problems: %v", message, len(problems), problems)
 		}
+	}
+}
+
+func TestProblemIsTheSameWithoutTheProject(t *testing.T) {
+	dir := t.TempDir()
+	for name, text := range map[string]string{"app.js": "plumify(3)", "relay.yml": "login: dragon"} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	named := crash("/srv/shop", "ReferenceError: plumify is not defined")
+	t.Chdir(t.TempDir())
+	without := Report(named).Intake
+	t.Chdir(dir)
+	with := Report(named).Intake
+	if with.Problem != without.Problem {
+		t.Errorf("%q with the project, %q without", with.Problem, without.Problem)
+	}
+	if !strings.Contains(with.Error, "plumify") || strings.Contains(without.Error, "plumify") {
+		t.Errorf("only the project accounts for the name: %q, %q", with.Error, without.Error)
+	}
+	if problem := Report(crash("/srv/shop", "Error: refused dragon twice")).Intake.Problem; strings.Contains(problem, "dragon") {
+		t.Error("a value of the project's data stays:", problem)
 	}
 }
 
