@@ -97,9 +97,11 @@ func (s *scanner) isRareWordAlone(start, end int) bool {
 	return isAlone && len(term) >= shortestTerm && (standingOf(term) == plain || isQuoted && all(term, isDigit) && !isLimit(term))
 }
 
-// endsAsPassword recognises a word, a number and a symbol, which a rule for passwords asks for: Cloud13!
+// endsAsPassword recognises letters, digits and a symbol, which a rule for passwords asks for: Cloud13!
 func (s *scanner) endsAsPassword(start, end int) bool {
-	return end-start >= shortestTerm && isLetter(s.text[start]) && isDigit(s.text[end-1]) && oneOf("!#$^", byteAt(s.text, end))
+	term := s.text[start:end]
+	hasDigit := strings.ContainsAny(term[strings.LastIndexByte(term, '.')+1:], "0123456789")
+	return len(term)+1 >= shortestTerm && isLetter(term[0]) && hasDigit && oneOf("!#$^", byteAt(s.text, end))
 }
 
 func isPublicPiece(piece string) bool {
@@ -110,22 +112,33 @@ func isPublicPiece(piece string) bool {
 // addTerm records a term, less the familiar parts of a qualified name or a file's
 // name on both sides, and with the symbols that a password may end in.
 func (s *scanner) addTerm(start, end int) {
-	isPart := func(part string) bool { return isFamiliar(part) || isExtension(part) }
+	keepsParts := !isDottedPhrase(s.text[start:end])
 	for {
 		term := s.text[start:end]
 		first, last := strings.IndexByte(term, '.'), strings.LastIndexByte(term, '.')
 		switch {
 		case first < 0:
-		case isPart(term[last+1:]):
+		case isExtension(term[last+1:]), keepsParts && isFamiliar(term[last+1:]):
 			end = start + last
 			continue
-		case isFamiliar(term[:first]):
+		case keepsParts && isFamiliar(term[:first]):
 			start += first + 1
 			continue
 		}
 		s.add(start, skip(s.text, end, func(c byte) bool { return oneOf("!#$*^", c) }), kindValue)
 		return
 	}
+}
+
+// isDottedPhrase recognises three whole words with dots between, whose familiar ones would give most of a passphrase away.
+func isDottedPhrase(term string) bool {
+	words := 0
+	for piece := range strings.SplitSeq(term, ".") {
+		if len(piece) > 3 && all(piece, isLower) && !strs.InList(" self this ", piece) {
+			words++
+		}
+	}
+	return words >= 3
 }
 
 // phrase is the latest words in a row that are all capitalised, or all not. Two that

@@ -41,6 +41,7 @@ func TestSourceAccountsForItsNamesOnly(t *testing.T) {
 		{"a.py", `connect("host=db user=ada key=plumtractor")`, "plumtractor", false},
 		{"a.sql", "create table plum_crates(id int)", "plum_crates_figtractor_key", false},
 		{"a.py", "get('https://example.org/Summer2024/send')", "Summer2024", false},
+		{"a.sql", "select * from flower229;", "flower229", false},
 		{"a.js", "const c = {relay: 'plumtractor'}", "plumtractor", false},
 		{"a.sh", "./upload deploy plumtractor", "plumtractor", false},
 		{"a.sh", "RELAY=plumtractor ./upload", "plumtractor", false},
@@ -82,6 +83,15 @@ func TestValuesOfDataGoThoughTheyAreVocabulary(t *testing.T) {
 	p.code.AddSource("dragon()", Program)
 	if got := New(p).Text(text); !strings.Contains(got, "dragon") {
 		t.Error("a name of the code went:", got)
+	}
+}
+
+func TestAToolsNameDoesNotAccountForAValueOfData(t *testing.T) {
+	p := new(project)
+	p.data.AddFile("a: deploy42\nb: spring_system_cookie\nc: ubuntu-22.04\nd: node-version\n")
+	got := New(p).Text("deploy42 or spring_system_cookie on ubuntu-22.04 with node-version")
+	if anyMarker.ReplaceAllString(got, "█") != "█ or █ on ubuntu-22.04 with node-version" {
+		t.Error(got)
 	}
 }
 

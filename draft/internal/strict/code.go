@@ -203,8 +203,11 @@ func (l *sourceLine) useOf(start, end int) use {
 		return asName
 	case l.dialect == Script:
 		isCommand := lead == "" || oneOf("|;&@/", lead[len(lead)-1]) || strings.HasSuffix(lead, "$(")
-		if isCommand || left == '-' || oneOf("=:(", next) || strs.InList(lookups, lastWord(lead)) || strings.HasSuffix(lead, " -m") {
+		if isCommand || left == '-' || oneOf("=:(", next) || strings.HasSuffix(lead, " -m") {
 			return asName
+		}
+		if strs.InList(lookups, lastWord(lead)) {
+			return inSentence
 		}
 		return asWord
 	case isName(byteAt(lead, len(lead)-1)) && (next == '\n' || isName(next)) && !isKeyword(lead):

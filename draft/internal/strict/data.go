@@ -82,12 +82,14 @@ func mayBePrivate(term string) bool {
 	if standingOf(term) == public {
 		return false
 	}
-	hasWord := false
+	hasWord, hasTool := false, false
 	for _, word := range wordsOf(term) {
-		if isToolWord(word) {
-			return false
-		}
-		hasWord = hasWord || len(word) > 2 && !isDigit(word[0])
+		hasWord, hasTool = hasWord || len(word) > 2 && !isDigit(word[0]), hasTool || isToolWord(word)
+	}
+	// A tool's name may also be one word of a password: deploy42, spring_system_cookie.
+	m, w := makeupOf(term), wordingOf(term)
+	if isPassword := m.words == 1 && m.oddNumbers > 0 && all(term, isAlnum) || m.words >= 3 && w.others() > 0; hasTool && !isPassword {
+		return false
 	}
 	return hasWord && !isFileName(term) && !isCode(term) && !strs.ContainsAny(term, "Error", "Exception")
 }

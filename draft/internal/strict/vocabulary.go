@@ -11,8 +11,8 @@ import (
 //go:generate go run generate_vocabulary.go
 
 // The lists are counted from the programs of a Debian system, and docs/credits.md
-// has the notice of the dictionary that divides them. They are sorted,
-// with one word of four letters or more a line.
+// has the notice of the dictionary that divides them. They are sorted, with one
+// word of four letters or more a line.
 var (
 	// publicWords are the names of well-known software, and words whose endings
 	// only sentences have. Any of them may be a part of a name.
@@ -215,5 +215,5 @@ func isErrorCode(term string) bool {
 // isHalfPublic is the test for a term that the source has in a place where a password could be too.
 func isHalfPublic(term string) bool {
 	w := wordingOf(term)
-	return !w.isDecorated && w.public+w.short >= w.others()
+	return !w.isDecorated && w.public+w.short >= max(w.others(), 1)
 }
