@@ -80,7 +80,8 @@ func isConstraintName(term string, origins Origins) bool {
 		return false
 	}
 	for at := range last + 1 {
-		if term[at] == '_' && origins.InCode(term[:at]) && isAccounted(term[min(at+1, last):last], origins) {
+		table, column := term[:at], term[min(at+1, last):last]
+		if term[at] == '_' && origins.InCode(table) && (isVocabulary(column) || origins.InCode(column)) {
 			return true
 		}
 	}

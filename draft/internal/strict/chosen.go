@@ -42,7 +42,9 @@ func isNumberedWord(term string) bool {
 }
 
 func isCounting(number string) bool {
-	return len(number) >= 3 && (strings.HasPrefix("1234567890", number) || strings.HasSuffix("987654321", number))
+	const up, down = "1234567890", "0987654321"
+	n := len(number)
+	return 3 <= n && n <= len(up) && (number == up[:n] || number == down[len(down)-n:])
 }
 
 // isLeetspeak recognises a word that has digits or symbols for some of its letters: r00t, Pa$$word, Adm1n7.
