@@ -5,6 +5,7 @@ package stacks
 import (
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -95,6 +96,14 @@ func TestOneLoopIsOneBugAndADeadlockAnother(t *testing.T) {
 		t.Errorf("four hangs gave these bugs: %v", seen)
 	}
 	l.hang(says(" spinning in retry at awkward.c:15"), "./awkward", "loop")
+}
+
+func TestALoopOfSystemCallsIsNotPlacedInItsCallee(t *testing.T) {
+	t.Parallel()
+	if runtime.GOARCH != "amd64" {
+		t.Skip("only amd64 tells which samples are in the kernel")
+	}
+	awkward(t).hang(at("await_file"), "./awkward", "poll")
 }
 
 func TestAwkwardProcessesStillHaveStacks(t *testing.T) {

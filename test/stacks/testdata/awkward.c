@@ -24,6 +24,8 @@ void await_event(void) {
   perror("woken");
 }
 void hoard(void) { for (;;) { memset(malloc(1 << 20), 1, 1 << 20); usleep(20000); } }
+int exists(void) { return !access("/missing", F_OK); }
+void await_file(void) { while (!exists()) for (int i = 0; i < 10; i++) sink++; }
 
 int main(int count, char **args) {
   pthread_t thread;
@@ -32,6 +34,7 @@ int main(int count, char **args) {
   pthread_attr_setstacksize(&small, 1 << 17);
 #define IS(way) !strcmp(args[1], way)
   if (IS("loop")) retry();
+  if (IS("poll")) await_file();
   if (IS("deep")) descend(300);
   if (IS("handler")) interrupted();
   if (IS("epoll")) await_event();

@@ -64,10 +64,12 @@ type Server struct {
 // Serve answers requests until the socket is closed or shut down. It leaves no thread paused.
 func (s *Server) Serve(socket int) {
 	onOwnThread(func() (reusable bool) {
+		var cpus unix.CPUSet // which preempt changes
+		known := unix.SchedGetaffinity(0, &cpus) == nil
 		for s.answer(socket) {
 		}
 		s.tracer.resume()
-		return !s.tracer.stuck
+		return !s.tracer.stuck && known && unix.SchedSetaffinity(0, &cpus) == nil
 	})
 }
 
@@ -101,6 +103,7 @@ func (s *Server) answer(socket int) (more bool) {
 			answer.Registers, err = registers, nil
 		}
 	case asked.Operation == pause:
+		preempt(&s.files, pid, tid)
 		answer.Registers, err = s.tracer.pause(tid)
 	}
 	answer.Errno, _ = errors.AsType[unix.Errno](err)
