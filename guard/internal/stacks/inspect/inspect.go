@@ -68,7 +68,7 @@ func Process(process target.Process, options Options, emit func(tombstone.Proces
 	if live, ok := process.(target.Live); ok && in.Sample {
 		if ids := in.threadsToSample(threads, stacks); len(ids) > 0 {
 			emit(in.result(stacks, "there was no time to find the loop that it spins in"))
-			in.sample(live, threads, ids, stacks)
+			stacks = in.sample(live, threads, ids, stacks)
 		}
 	}
 	if python, ok := threads.(pythonReader); ok && in.Sample {

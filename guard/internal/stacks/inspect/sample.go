@@ -32,7 +32,7 @@ const (
 
 // sample replaces the stack of each thread in ids with the part that stays.
 // One look would find a loop in another of the functions that it calls each time.
-func (in *inspection) sample(process target.Live, threads reader, ids []int, stacks []tombstone.Stack) {
+func (in *inspection) sample(process target.Live, threads reader, ids []int, stacks []tombstone.Stack) []tombstone.Stack {
 	samples := make(map[int][]tombstone.Stack)
 	end := time.Now().Add(samplingTime)
 	before, outsideKernel := process.PausesInKernel(), 0
@@ -46,11 +46,17 @@ func (in *inspection) sample(process target.Live, threads reader, ids []int, sta
 		}
 		outsideKernel = looks - (process.PausesInKernel()-before)/len(ids)
 	}
-	for i, stack := range stacks {
-		if taken := samples[stack.IDs[0]]; len(taken) > 0 {
-			stacks[i] = steady(taken, outsideKernel)
+	for _, id := range ids {
+		at := slices.IndexFunc(stacks, func(s tombstone.Stack) bool { return s.IDs[0] == id })
+		switch {
+		case len(samples[id]) == 0:
+		case at >= 0:
+			stacks[at] = steady(samples[id], outsideKernel)
+		default: // The first look can miss a goroutine that is between two states.
+			stacks = append(stacks, steady(samples[id], outsideKernel))
 		}
 	}
+	return stacks
 }
 
 // threadsToSample returns the threads that run. In a busy process it looks a few

@@ -5,7 +5,9 @@ package inspect
 import (
 	"slices"
 	"testing"
+	"time"
 
+	"github.com/fatal-guard/fatal-guard/guard/internal/stacks/target"
 	"github.com/fatal-guard/fatal-guard/tombstone"
 )
 
@@ -28,5 +30,22 @@ func TestSlowPageFaultsDoNotMoveALoopIntoItsCallee(t *testing.T) {
 		if got := steady(samples, test.inLoop+test.inCallee).Frames[0].Function; got != test.want {
 			t.Errorf("%+v gave %s", test, got)
 		}
+	}
+}
+
+// spinner is a process with one thread, which always runs in one function.
+type spinner struct{ target.Live }
+
+func (spinner) PausesInKernel() int { return 0 }
+
+func (spinner) stacks([]int) []tombstone.Stack {
+	return []tombstone.Stack{{State: tombstone.ThreadRunning, IDs: []int{7}, Frames: []tombstone.Frame{{Function: "loop", Own: true}}}}
+}
+
+func TestAThreadThatTheFirstLookMissedIsKept(t *testing.T) {
+	in := inspection{Options: Options{Deadline: time.Now().Add(time.Minute)}}
+	got := in.sample(spinner{}, spinner{}, []int{7}, []tombstone.Stack{{IDs: []int{1}}})
+	if len(got) != 2 || got[1].Frames[0].Function != "loop" {
+		t.Errorf("got %+v", got)
 	}
 }
