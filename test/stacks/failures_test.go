@@ -35,13 +35,15 @@ func TestAnUninterruptibleWaitIsSaid(t *testing.T) {
 
 func TestTenThousandThreadsAreFoldedOrCounted(t *testing.T) {
 	l := awkward(t)
-	h := l.hang(func(h hang) bool { return h.stdout != "" && at("rest")(h) }, "./awkward", "crowd")
-	total := h.Stacks[0].ThreadsLeftOut
-	for _, stack := range h.Stacks[0].Threads {
-		total += stack.Count
-	}
-	if size := len(h.JSON()); total < 9000 || size > 50<<10 { // The last may have started after they were listed.
-		t.Errorf("%d threads in %d bytes", total, size)
+	h := l.hang(func(h hang) bool {
+		total := h.Stacks[0].ThreadsLeftOut
+		for _, stack := range h.Stacks[0].Threads {
+			total += stack.Count
+		}
+		return total == 10001 && at("rest")(h)
+	}, "./awkward", "crowd")
+	if size := len(h.JSON()); size > 50<<10 {
+		t.Errorf("the tombstone has %d bytes", size)
 	}
 	l.contains(l.ours("fatal-guard", "show"), " threads (")
 }

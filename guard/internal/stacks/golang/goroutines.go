@@ -199,6 +199,8 @@ func (p *Program) framesAt(f function, at position) []tombstone.Frame {
 func waitOf(frames []tombstone.Frame) tombstone.ThreadState {
 	for _, f := range frames {
 		switch f.Function {
+		case "runtime.mallocgc", "runtime.gcAssistAlloc": // The collector holds up one that allocates fast.
+			return tombstone.ThreadRunning
 		case "sync.(*Mutex).Lock", "sync.(*RWMutex).Lock", "sync.(*RWMutex).RLock":
 			return tombstone.ThreadLocking
 		case "sync.(*WaitGroup).Wait", "testing.(*T).Run", "testing.(*T).Parallel", "testing.tRunner.func1", "testing.(*B).run1":
