@@ -71,13 +71,13 @@ func TestASecondFixReplacesOnlyItsOwnWords(t *testing.T) {
 	l.wantIn(l.lesson(), "Use a default. Zero will do.", "Validate the order.", "Mine stays.")
 }
 
-func TestALessonsDiffLosesRandomValues(t *testing.T) {
+func TestALessonsDiffLosesWhatCouldBeASecretAndKeepsTheCode(t *testing.T) {
 	l := newLab(t)
 	l.write("lib/cart.py", broken)
 	l.try(run)
-	l.write("lib/cart.py", "@app.route('basket')\ndef pay(): send('Zq83LmVx0Tb7Rk2PwYh5Nd9C', 'marmalade')\n")
+	l.write("lib/cart.py", "@app.route('/basket')\ndef pay(): send('Zq83LmVx0Tb7Rk2PwYh5Nd9C', 'marmalade', cart['voucher'])\n")
 	l.sh(run + " && fatal-guard fix -m 'Use the new tenant.'")
-	l.wantIn(l.lesson(), "+@app.route('basket')", "send('[REDACTED:random]', 'marmalade')")
+	l.wantIn(l.lesson(), "+@app.route('/basket')", "send('[REDACTED:random]', '[REDACTED:value]', cart['voucher'])")
 }
 
 func TestARepeatLeavesATrackedDraftAlone(t *testing.T) {
