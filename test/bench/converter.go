@@ -47,18 +47,18 @@ func oneDraft(*bench) {
 func manyTombstones(b *bench) {
 	const bugs = 100
 	count := b.scaled(10_000)
-	convert := func(path string, line func(n int) []byte) {
+	convert := func(path, target string, line func(n int) []byte) {
 		var lines bytes.Buffer
 		for n := range count {
 			lines.Write(append(line(n), '\n'))
 		}
 		check(os.WriteFile("all.jsonl", lines.Bytes(), 0o644))
-		compare(path, "`jq -c .`", "0.5", slowRounds,
+		compare(path, "`jq -c .`", target, slowRounds,
 			after(removing("lessons"), piped(0, "tombstone2draft", "all.jsonl")), piped(0, "jq", "-c", ".", "all.jsonl"))
 	}
-	convert(fmt.Sprintf("%d tombstones of %d bugs to new drafts", count, bugs), func(n int) []byte { return record(n % bugs).Line() })
-	convert("The same from upstream's Node wrapper", func(n int) []byte { return foreignLine(n, nodeCrash(word(n%bugs))) })
-	convert("The same, no two with the same text", func(n int) []byte {
+	convert(fmt.Sprintf("%d tombstones of %d bugs to new drafts", count, bugs), "0.5", func(n int) []byte { return record(n % bugs).Line() })
+	convert("The same from upstream's Node wrapper", "0.5", func(n int) []byte { return foreignLine(n, nodeCrash(word(n%bugs))) })
+	convert("The same, no two with the same text", "1", func(n int) []byte {
 		return foreignLine(n, fmt.Sprintf("request %d\n%s", n, nodeCrash(word(n%bugs))))
 	})
 }

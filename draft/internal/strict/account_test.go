@@ -16,6 +16,7 @@ func TestSourceAccountsForItsNamesOnly(t *testing.T) {
 		{"a.py", "return basket.voucher", "Voucher", true},
 		{"a.py", `db.execute("select qty_onhnd from t")`, "qty_onhnd", true},
 		{"a.py", `raise Error("tariff unbalanced")`, "tariff", true},
+		{"a.py", `@app.route("/voucher")`, "voucher", true},
 		{"a.py", `row["plumname"]`, "plumname", true},
 		{"a.py", `RATES = "tariffs_2024.csv"`, "tariffs_2024.csv", true},
 		{"a.py", "class Pallet: pass\ndef restock(): pass", "Pallet.restock", true},

@@ -16,7 +16,7 @@ type use uint8
 const (
 	asValue    use = iota // key = "plum": it accounts for nothing
 	asWord                // login("plum"), ./upload plum, # plum
-	inSentence            // "select plum from trees", row["plum"], require("plum")
+	inSentence            // "select plum from trees", row["plum"], route("/plum"), require("plum")
 	asName                // plum(), import plum, "plum.csv"
 )
 
@@ -149,7 +149,7 @@ func (l *sourceLine) openString(at int) {
 		l.stringUse = asValue
 	case l.dialect == Manifest:
 		l.stringUse = asName
-	case isIndex, next == ':', strs.InList(lookups, call), isPhrase && (strs.InList(namingCalls, call) || isMessage(strs.Clip(content, 400))):
+	case isIndex, strings.HasPrefix(content, "/"), next == ':', strs.InList(lookups, call), isPhrase && (strs.InList(namingCalls, call) || isMessage(strs.Clip(content, 400))):
 		l.stringUse = inSentence
 	default:
 		l.stringUse = asWord
