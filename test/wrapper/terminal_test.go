@@ -263,3 +263,16 @@ func TestTimeoutLeavesAPagersModes(t *testing.T) {
 	l.write("pager", "exec 3</dev/tty; read first; stty -icanon <&3; cat; stty -a <&3; stty icanon <&3")
 	l.contains("the pager's modes", s.outputOf("fatal-guard --timeout 2s sh -c 'echo; sleep 600' | sh pager"), "-icanon")
 }
+
+func TestAFloodIsShownExactlyAndThenOthersLinesEndRightAgain(t *testing.T) {
+	l := newLab(t)
+	s := l.shell()
+	const line, lines = "a line of a flood", 5000
+	l.write("flood", strings.Repeat(line+"\n", lines))
+	s.enter("fatal-guard sh -c 'echo start $$; cat flood; echo end $$; " + await("go") + "'")
+	s.expect(`start \d+\r\n`)
+	l.equal("the flood is whole", s.expect(`(?s)(.*?)end \d+\r\n`) == strings.Repeat(line+"\r\n", lines), true)
+	l.until("output processing to be on", func() bool { return s.modes().Oflag&unix.OPOST != 0 })
+	l.write("go", "")
+	l.equal("status", s.prompt(), 0)
+}

@@ -8,9 +8,9 @@ import (
 	"github.com/fatal-guard/fatal-guard/guard/internal/fdio"
 )
 
-// ptyBatch is how much is gathered from a pty before it is shown. More would
-// delay the answer to Ctrl-C in a flood.
-const ptyBatch = 16 << 10
+// ptyBatch is how much is gathered from a pty before it is shown. A pty holds little,
+// so the command would stand still while more was being written.
+const ptyBatch = 8 << 10
 
 // move copies what waits in the source. It returns io.EOF at the end of the
 // stream, and EAGAIN if nothing waits.

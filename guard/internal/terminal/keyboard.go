@@ -46,7 +46,9 @@ type Keyboard struct {
 	saved    Modes // the terminal's, from before we held it
 	baseline Modes // the pty's, from when it last agreed with the terminal
 
-	showingVerbatim bool
+	// Output processing is off during a write that needs it so, and throughout a flood.
+	showingVerbatim, flooding bool
+	floodEnd                  *time.Timer
 }
 
 // NewKeyboard prepares to forward the keys to a pty, before the command starts.
@@ -166,7 +168,7 @@ func (k *Keyboard) applyOurModes() {
 	if k.reader == nil {
 		modes = k.commandsModes()
 	}
-	if k.showingVerbatim {
+	if k.showingVerbatim || k.flooding {
 		modes = modes.verbatim()
 	}
 	if modes != modesOf(k.tty) {
