@@ -17,12 +17,23 @@ import (
 	"github.com/fatal-guard/fatal-guard/guard/internal/spawn"
 )
 
+// queueLength leaves room for every signal twice over: os/signal drops what does not fit.
+const queueLength = 128
+
+// lastOfLibc is the last of the signals from 32 on that Go leaves to the C library.
+const lastOfLibc = 34
+
+// How long signals are only noted by the latch, and so the most that one is delayed.
 const (
-	// queueLength leaves room for every signal twice over: os/signal drops what does not fit.
-	queueLength = 128
-	// latchTime is how long the first signals are only noted, and so the most that one is delayed.
-	latchTime = 2 * time.Millisecond
+	firstLatchTime    = 2 * time.Millisecond
+	realTimeLatchTime = 12 * time.Millisecond
 )
+
+// batch is signals that os/signal takes over from the latch together.
+type batch struct {
+	signals []syscall.Signal
+	caught  sync.Once
+}
 
 // Catcher receives every signal that can be passed on.
 type Catcher struct {
@@ -31,9 +42,9 @@ type Catcher struct {
 
 	queue chan os.Signal
 	// first are those that callers send most, and ignored those that our caller left so.
-	first, ignored, rest []syscall.Signal
-	uncatchable          []syscall.Signal
-	begun, firstCaught   sync.Once
+	first, realTime            batch
+	ignored, rest, uncatchable []syscall.Signal
+	begun                      sync.Once
 
 	mutex   sync.Mutex // held while a disposition changes or the witness is asked
 	witness *Witness
@@ -47,8 +58,8 @@ type Catcher struct {
 func NewCatcher(hasTerminal bool) *Catcher {
 	c := &Catcher{queue: make(chan os.Signal, queueLength), Inherited: Inherited()}
 	first := []syscall.Signal{unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2}
-	// Go preempts with URG, and leaves 32 and 33 to the C library's threads.
-	c.uncatchable = []syscall.Signal{unix.SIGKILL, unix.SIGSTOP, unix.SIGCHLD, unix.SIGURG, 32, 33}
+	// Go preempts with URG.
+	c.uncatchable = []syscall.Signal{unix.SIGKILL, unix.SIGSTOP, unix.SIGCHLD, unix.SIGURG, 32, 33, lastOfLibc}
 	if hasTerminal {
 		first = append(first, unix.SIGWINCH, unix.SIGTSTP)
 		c.uncatchable = append(c.uncatchable, unix.SIGTTIN, unix.SIGTTOU)
@@ -59,7 +70,9 @@ func NewCatcher(hasTerminal bool) *Catcher {
 		case c.Inherited.Ignores(sig):
 			c.ignored = append(c.ignored, sig)
 		case slices.Contains(first, sig):
-			c.first = append(c.first, sig)
+			c.first.signals = append(c.first.signals, sig)
+		case sig > lastOfLibc:
+			c.realTime.signals = append(c.realTime.signals, sig)
 		default:
 			c.rest = append(c.rest, sig)
 		}
@@ -69,7 +82,7 @@ func NewCatcher(hasTerminal bool) *Catcher {
 
 // Incoming returns the channel on which the signals arrive.
 func (c *Catcher) Incoming() <-chan os.Signal {
-	for _, sig := range c.first {
+	for sig := syscall.Signal(1); sig <= last; sig++ {
 		if takeLatched(sig) {
 			c.requeue(sig)
 		}
@@ -90,19 +103,21 @@ func (c *Catcher) requeue(sig os.Signal) {
 func (c *Catcher) CatchFirst() {
 	c.begun.Do(func() {
 		c.notify(c.ignored...) // Go's handler must not end us for them.
-		if startLatch(c.first) {
-			time.AfterFunc(latchTime, c.notifyFirst)
-		} else {
-			c.notifyFirst()
+		if !startLatch(slices.Concat(c.first.signals, c.realTime.signals)) {
+			c.catch(&c.first)
+			c.rest = append(c.rest, c.realTime.signals...)
+			return
 		}
+		time.AfterFunc(firstLatchTime, func() { c.catch(&c.first) })
+		time.AfterFunc(realTimeLatchTime, func() { c.catch(&c.realTime) })
 	})
 }
 
-// notifyFirst has os/signal take over from the latch.
-func (c *Catcher) notifyFirst() {
-	c.firstCaught.Do(func() {
-		c.notify(c.first...)
-		stopLatch()
+// catch has os/signal take over from the latch.
+func (c *Catcher) catch(b *batch) {
+	b.caught.Do(func() {
+		c.notify(b.signals...)
+		stopLatch(b.signals...)
 		c.Incoming()
 	})
 }
@@ -110,7 +125,7 @@ func (c *Catcher) notifyFirst() {
 // CatchRest catches the other signals. Those that our caller ignores are included,
 // since a command may handle them, and on macOS its start has ignored them again.
 func (c *Catcher) CatchRest() {
-	c.notifyFirst()
+	c.catch(&c.first)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.notify(slices.Concat(c.ignored, c.rest)...)
@@ -132,7 +147,7 @@ func (c *Catcher) SendToOthers(sig syscall.Signal) {
 
 // whileIgnoring runs action with sig ignored.
 func (c *Catcher) whileIgnoring(sig syscall.Signal, action func()) {
-	c.notifyFirst()
+	c.catch(&c.first)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	signal.Ignore(sig)

@@ -13,7 +13,7 @@ import (
 // a round trip to one of them. Handlers belong to the process, so there is one latch.
 var latch struct {
 	sync.Mutex
-	replaced map[syscall.Signal]action
+	replaced [last + 1]action
 }
 
 // latched has a word for each signal, which latchHandler sets to 1.
@@ -32,28 +32,24 @@ func startLatch(signals []syscall.Signal) bool {
 	var noting action
 	sigaction(syscall.SIGTERM, nil, &noting)
 	noting.handler = latchHandlerAddress()
-	latch.replaced = make(map[syscall.Signal]action, len(signals))
 	for _, sig := range signals {
-		var previous action
-		sigaction(sig, &noting, &previous)
-		latch.replaced[sig] = previous
+		sigaction(sig, &noting, &latch.replaced[sig])
 	}
 	return true
 }
 
 // stopLatch gives the signals back to Go's handler.
-func stopLatch() {
+func stopLatch(signals ...syscall.Signal) {
 	latch.Lock()
 	defer latch.Unlock()
-	for sig, previous := range latch.replaced {
+	for _, sig := range signals {
 		// Go does not handle TSTP until it is asked to, and has then taken it back itself.
 		var current action
 		sigaction(sig, nil, &current)
 		if current.handler == latchHandlerAddress() {
-			sigaction(sig, &previous, nil)
+			sigaction(sig, &latch.replaced[sig], nil)
 		}
 	}
-	latch.replaced = nil
 }
 
 // takeLatched reports whether sig has come since it was last taken.

@@ -24,12 +24,13 @@ func signalThisThread(t *testing.T, sig syscall.Signal) {
 func TestASignalArrivesOnceWhetherItMeetsTheLatchOrGosHandler(t *testing.T) {
 	c := NewCatcher(true)
 	defer signal.Stop(c.queue)
-	startLatch(c.first)
-	if !slices.Contains(c.first, unix.SIGUSR1) {
+	all := slices.Concat(c.first.signals, c.realTime.signals)
+	startLatch(all)
+	if !slices.Contains(all, unix.SIGUSR1) {
 		t.Skip("the test was started with USR1 ignored")
 	}
 
-	for _, sig := range c.first {
+	for _, sig := range all {
 		signalThisThread(t, sig)
 		if len(c.Incoming()) != 1 || <-c.Incoming() != sig {
 			t.Fatalf("%v: a latched signal must be there as soon as anyone looks", sig)
@@ -37,12 +38,13 @@ func TestASignalArrivesOnceWhetherItMeetsTheLatchOrGosHandler(t *testing.T) {
 	}
 
 	signalThisThread(t, unix.SIGUSR1)
-	c.notifyFirst()
+	c.catch(&c.first)
+	c.catch(&c.realTime)
 	if len(c.queue) != 1 || <-c.queue != unix.SIGUSR1 {
 		t.Fatal("the end of the latch must wake whoever is already waiting")
 	}
 
-	for _, sig := range c.first {
+	for _, sig := range all {
 		signalThisThread(t, sig)
 		if got := <-c.queue; got != sig || len(c.Incoming()) != 0 {
 			t.Errorf("%v after the latch: got %v, and %d more", sig, got, len(c.queue))

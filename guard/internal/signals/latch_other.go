@@ -5,5 +5,5 @@ package signals
 import "syscall"
 
 func startLatch([]syscall.Signal) bool { return false }
-func stopLatch()                       {}
+func stopLatch(...syscall.Signal)      {}
 func takeLatched(syscall.Signal) bool  { return false }

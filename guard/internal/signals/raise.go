@@ -36,7 +36,7 @@ func (c *Catcher) suspend(sig syscall.Signal, wholeGroup bool) {
 // It returns if the kernel refuses, as it does for PID 1.
 func Die(sig syscall.Signal) {
 	forbidCore()
-	stopLatch() // now, since later it would undo the default action
+	stopLatch(sig) // now, since later it would undo the default action
 	raise(sig, false, func() bool { return false })
 }
 
