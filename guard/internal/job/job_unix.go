@@ -138,7 +138,7 @@ func (j *Job) threadsNeeded(onConsole bool) int {
 	const (
 		forRuntime = 7 // two that run Go code, two for signals, sysmon, the template and the timers
 		forRun     = 3 // the wait for the command, and two relays
-		forFiles   = 6 // samples, the checkpoint and others that are in a slow call or about to go idle
+		forFiles   = 6 // samples, the checkpoint, recovery, the history, the start of fg-stacks, and one about to go idle
 		forConsole = 2 // the keyboard, and the events from the terminal's monitor
 		forFeeds   = 2 // their reader's files, and the wait for a handler
 	)

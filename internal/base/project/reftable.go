@@ -78,6 +78,7 @@ func searchTable(table io.ReaderAt, ref string) (value string, settled bool) {
 //	SHARED-LENGTH REST-LENGTH<<3|TYPE REST-OF-NAME UPDATE VALUE
 func firstRecordFrom(records []byte, ref string, idSize int) (name, value string, ok bool) {
 	const deleted, oneID, twoIDs, symbolic = 0, 1, 2, 3
+	const longestName = 4096 // Each record copies the name before it.
 	ok = len(records) > 0
 	take := func(n int) (taken []byte) {
 		ok = ok && 0 <= n && n <= len(records)
@@ -93,8 +94,10 @@ func firstRecordFrom(records []byte, ref string, idSize int) (name, value string
 	}
 	for ok && len(records) > 0 && name < ref {
 		shared, lengthAndType := number(), number()
-		ok = ok && 0 <= shared && shared <= len(name)
-		name = name[:min(max(shared, 0), len(name))] + string(take(lengthAndType>>3))
+		if shared < 0 || shared > min(len(name), longestName) {
+			return "", "", false
+		}
+		name = name[:shared] + string(take(lengthAndType>>3))
 		number()
 		switch lengthAndType & 7 {
 		case deleted:

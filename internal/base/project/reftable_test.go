@@ -53,3 +53,18 @@ func TestADamagedTableGivesNoMoreThanItHolds(t *testing.T) {
 		}
 	}
 }
+
+func TestRecordsThatShareAHugeNameAreRefused(t *testing.T) {
+	deleted := func(shared, lengthAndType []byte, rest string) []byte {
+		return slices.Concat(shared, lengthAndType, []byte(rest), []byte{0})
+	}
+	const length = 1<<14 + 1<<7
+	asVarint, timesEight := []byte{0x80, 0x80, 0}, []byte{0x87, 0x87, 0}
+	first := deleted([]byte{0}, timesEight, strings.Repeat("a", length))
+	if name, _, ok := firstRecordFrom(first, "b", 20); !ok || len(name) != length {
+		t.Fatalf("the first record has a name of %d bytes", len(name))
+	}
+	if _, _, ok := firstRecordFrom(append(first, deleted(asVarint, []byte{1 << 3}, "a")...), "b", 20); ok {
+		t.Error("a table of such records would take hours to read")
+	}
+}

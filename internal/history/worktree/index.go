@@ -139,10 +139,13 @@ func parseIndex(data []byte, idSize int) (entries []entry, ok bool) {
 			shared, at = len(previous)-dropped, at+length
 		}
 		rest, _, ended := strings.Cut(text[at:], "\x00")
-		if !ended || shared < 0 || shared > min(len(previous), maxPathBytes) {
+		if !ended || shared < 0 || shared > len(previous) {
 			return nil, false
 		}
 		e.path, at = previous[:shared]+rest, at+len(rest)+1
+		if !isInTree(e.path) {
+			return nil, false
+		}
 		if version < 4 {
 			at += -(at - start) & 7 // the padding
 		}
@@ -155,7 +158,12 @@ func parseIndex(data []byte, idSize int) (entries []entry, ok bool) {
 	return entries, at == len(data)
 }
 
-const maxPathBytes = 4096
+// isInTree reports whether an index's path is one that git could have added. Git
+// itself reads any, so a damaged index may name a file elsewhere.
+func isInTree(path string) bool {
+	const longest = 4096
+	return path != "" && len(path) <= longest && path[0] != '/' && (!strings.Contains(path, "..") || filepath.IsLocal(path))
+}
 
 // appendOnce keeps the first entry of a file in conflict, which has one for each side.
 func appendOnce(entries []entry, e entry) []entry {
@@ -179,7 +187,7 @@ func (t Tree) listIndex(ctx context.Context) ([]entry, error) {
 		record, text, _ = strings.Cut(text, "\x00")
 		head, path, _ := strings.Cut(record, "\t")
 		fields := strings.Split(head, " ")
-		if len(fields) != 4 {
+		if len(fields) != 4 || !isInTree(path) {
 			return nil, fmt.Errorf("git ls-files printed %q", record)
 		}
 		e := entry{path: path, sparse: fields[0] == "S"}

@@ -3,11 +3,13 @@
 package worktree
 
 import (
+	"bytes"
 	"io/fs"
 	"maps"
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -96,9 +98,35 @@ func TestADamagedIndexIsDeclinedOrReadWithinItsBounds(t *testing.T) {
 			for range 3 {
 				data[random.IntN(len(data))] = byte(random.IntN(256))
 			}
-			if entries, _ := parseIndex(data, idSize); len(entries) > len(data)/idSize {
-				t.Fatalf("%q has %d files", data, len(entries))
+			entries, _ := parseIndex(data, idSize)
+			if len(entries) > len(data)/idSize || slices.ContainsFunc(entries, func(e entry) bool { return !filepath.IsLocal(e.path) }) {
+				t.Fatalf("%q has the files %+v", data, entries)
 			}
 		}
+	}
+}
+
+func TestAnIndexThatNamesAFileOutsideTheTreeIsNotFollowed(t *testing.T) {
+	for _, path := range []string{"/ib/a.py", "../xa.py"} {
+		tree := repository(t, "", "")
+		damaged := bytes.Replace(indexBytes(t, tree), []byte("lib/a.py"), []byte(path), 1)
+		if err := os.WriteFile(tree.Root+"/.git/index", damaged, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if files := tree.Glance(time.Now()); files != nil {
+			t.Errorf("%s: the glance has %v", path, files)
+		}
+		if s, err := tree.Take(t.Context(), time.Now(), time.Time{}); err == nil {
+			t.Errorf("%s: the snapshot has %v", path, s.Changed)
+		}
+	}
+}
+
+func TestACommitThatNamesAFileFromTheRootIsSurvived(t *testing.T) {
+	tree := repository(t, "", `tree=$(printf '100644 /etc\0%020d' 0 | git hash-object -w -t tree --literally --stdin)
+		git update-ref HEAD $(git commit-tree -m damaged $tree)`)
+	s, err := tree.Take(t.Context(), time.Now(), time.Time{})
+	if err == nil && !s.Dirty() {
+		t.Error("the work tree is taken to be as the commit has it")
 	}
 }

@@ -215,7 +215,7 @@ func (sc *scanner) folder(path string) time.Time {
 	if known {
 		return changed
 	}
-	if dir != "." {
+	if dir != "." && dir != "/" { // A damaged commit can have a path from the root.
 		changed = sc.folder(dir) // which stands if this one is gone
 	}
 	if info, err := os.Lstat(sc.absolute(dir)); err == nil {
