@@ -124,3 +124,12 @@ func TestListsAreSearchable(t *testing.T) {
 		}
 	}
 }
+
+// In quadratic time this would outlast the test's time limit.
+func TestADataFileOfQuotesIsReadOnce(t *testing.T) {
+	var data Data
+	data.AddFile(strings.Repeat(`"`, 4<<20) + "marzipan42")
+	if !data.Has("marzipan42") {
+		t.Error("the value after the quotes is not found")
+	}
+}

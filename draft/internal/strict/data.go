@@ -31,13 +31,18 @@ func (d *Data) addValues(text string) {
 	const delimiters = "\"'=:,;|<>[]{}\t\r\n"
 	for at := 0; at < len(text); {
 		end := skip(text, at, func(c byte) bool { return !oneOf(delimiters, c) })
-		next := byteAt(text, skip(text, end, func(c byte) bool { return oneOf(`"' `, c) }))
-		isKey := next == '=' || next == ':' || oneOf("<[", byteAt(text, at-1)) && oneOf(">]", byteAt(text, end))
-		if !isKey {
-			d.add(strings.Trim(text[at:end], " -"))
+		// An empty value is ruled out first, or each quote of a long run would look to the run's end.
+		if value := strings.Trim(text[at:end], " -"); value != "" && !isKeyAt(text, at, end) {
+			d.add(value)
 		}
 		at = end + 1
 	}
+}
+
+// isKeyAt reports whether the text from start to end is a key, a tag or a section's name.
+func isKeyAt(text string, start, end int) bool {
+	next := byteAt(text, skip(text, end, func(c byte) bool { return oneOf(`"' `, c) }))
+	return next == '=' || next == ':' || oneOf("<[", byteAt(text, start-1)) && oneOf(">]", byteAt(text, end))
 }
 
 // addAssigned adds the strings that a line of source code assigns.
