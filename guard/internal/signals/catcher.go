@@ -41,7 +41,8 @@ type Catcher struct {
 	Inherited spawn.SignalState
 
 	queue chan os.Signal
-	// first are those that callers send most, and ignored those that our caller left so.
+	// first has the signals that callers send most, and others that the latch can hold.
+	// ignored has those that our caller ignores.
 	first, realTime            batch
 	ignored, rest, uncatchable []syscall.Signal
 	begun                      sync.Once
@@ -69,7 +70,7 @@ func NewCatcher(hasTerminal bool) *Catcher {
 		case slices.Contains(c.uncatchable, sig):
 		case c.Inherited.Ignores(sig):
 			c.ignored = append(c.ignored, sig)
-		case slices.Contains(first, sig):
+		case slices.Contains(first, sig), isAlsoLatched(sig):
 			c.first.signals = append(c.first.signals, sig)
 		case sig > lastOfLibc:
 			c.realTime.signals = append(c.realTime.signals, sig)

@@ -24,6 +24,16 @@ func latchHandler() //nolint:unused // The assembly takes its address.
 
 func latchHandlerAddress() uintptr
 
+// isAlsoLatched recognises the rare signals that Go's handler would drop until os/signal takes
+// over. Those of faults, of a broken pipe and of job control need Go's handler or the default action.
+func isAlsoLatched(sig syscall.Signal) bool {
+	switch sig {
+	case syscall.SIGALRM, syscall.SIGVTALRM, syscall.SIGXCPU, syscall.SIGXFSZ, syscall.SIGIO, syscall.SIGPWR, syscall.SIGWINCH:
+		return true
+	}
+	return false
+}
+
 // startLatch reports whether this system has a latch.
 func startLatch(signals []syscall.Signal) bool {
 	latch.Lock()

@@ -30,6 +30,9 @@ func TestASignalArrivesOnceWhetherItMeetsTheLatchOrGosHandler(t *testing.T) {
 		t.Skip("the test was started with USR1 ignored")
 	}
 
+	if !slices.Contains(all, unix.SIGALRM) && !c.Inherited.Ignores(unix.SIGALRM) {
+		t.Error("an early ALRM would be dropped")
+	}
 	for _, sig := range all {
 		signalThisThread(t, sig)
 		if len(c.Incoming()) != 1 || <-c.Incoming() != sig {

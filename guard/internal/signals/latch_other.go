@@ -4,6 +4,7 @@ package signals
 
 import "syscall"
 
-func startLatch([]syscall.Signal) bool { return false }
-func stopLatch(...syscall.Signal)      {}
-func takeLatched(syscall.Signal) bool  { return false }
+func isAlsoLatched(syscall.Signal) bool { return false }
+func startLatch([]syscall.Signal) bool  { return false }
+func stopLatch(...syscall.Signal)       {}
+func takeLatched(syscall.Signal) bool   { return false }
