@@ -7,6 +7,7 @@ import (
 	"github.com/fatal-guard/fatal-guard/guard/internal/job"
 	"github.com/fatal-guard/fatal-guard/guard/internal/stacks"
 	"github.com/fatal-guard/fatal-guard/guard/internal/usage"
+	"github.com/fatal-guard/fatal-guard/internal/base/failsafe"
 	"github.com/fatal-guard/fatal-guard/tombstone"
 )
 
@@ -23,8 +24,10 @@ func (s *supervisor) prepareForTimeout(ctx context.Context, running *job.Job, re
 		return func() {}
 	}
 	timer := time.AfterFunc(limit-min(maxLead, limit/limitPerLead), func() {
-		reader.Start()
-		running.Tree.Members()
+		_ = failsafe.Do(func() { // The command may yet end well.
+			reader.Start()
+			running.Tree.Members()
+		})
 	})
 	return func() { timer.Stop() }
 }

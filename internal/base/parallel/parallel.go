@@ -1,4 +1,5 @@
-// Package parallel spreads independent pieces of work over goroutines.
+// Package parallel spreads independent pieces of work over goroutines. A panic in
+// any piece goes on in the caller, where the wrapper can recover from it.
 package parallel
 
 import (
@@ -22,9 +23,22 @@ func spread(n, workers int, work func(i int)) {
 		}
 	}
 	var others sync.WaitGroup
+	var failure atomic.Pointer[any]
 	for range min(n, workers) - 1 {
-		others.Go(take)
+		others.Go(func() {
+			defer func() {
+				if cause := recover(); cause != nil {
+					failure.Store(&cause)
+				}
+			}()
+			take()
+		})
 	}
+	defer func() {
+		others.Wait()
+		if cause := failure.Load(); cause != nil {
+			panic(*cause)
+		}
+	}()
 	take()
-	others.Wait()
 }
