@@ -70,6 +70,7 @@ func (s *supervisor) runOnce(ctx context.Context, restart int, mayRestart bool) 
 	checkpoints := s.startCheckpoints(runID, facts, running, watcher)
 	live := s.startLive(facts, running)
 
+	s.trim() // while the command starts, when it delays nobody
 	cancelPreparation := s.prepareForTimeout(ctx, running, &reader)
 	seen := evidence{interruption: s.await(ctx, running)}
 	cancelPreparation()

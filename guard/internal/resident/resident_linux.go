@@ -4,7 +4,7 @@ package resident
 import (
 	"debug/elf"
 	"os"
-	"sync"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -25,16 +25,28 @@ func Trim() {
 
 // readOnlySegments returns the parts of the executable that nothing writes to. It
 // returns none for a program that may be loaded at another address than they give.
-var readOnlySegments = sync.OnceValue(func() (segments []elf.ProgHeader) {
-	file, err := elf.Open("/proc/self/exe")
-	if err != nil {
+//
+//go:nocheckptr
+func readOnlySegments() (segments []elf.Prog64) {
+	const programHeaders, entrySize, entryCount = 3, 4, 5 // AT_PHDR, AT_PHENT and AT_PHNUM
+	var given [entryCount + 1]uintptr
+	vector, _ := unix.Auxv()
+	for _, pair := range vector {
+		if pair[0] <= entryCount {
+			given[pair[0]] = pair[1]
+		}
+	}
+	if given[entrySize] != unsafe.Sizeof(elf.Prog64{}) {
 		return nil
 	}
-	defer file.Close()
-	for _, p := range file.Progs {
-		if file.Type == elf.ET_EXEC && p.Type == elf.PT_LOAD && p.Flags&elf.PF_W == 0 {
-			segments = append(segments, p.ProgHeader)
+	atOwnAddress := false
+	for _, p := range unsafe.Slice((*elf.Prog64)(unsafe.Add(nil, given[programHeaders])), given[entryCount]) {
+		switch kind := elf.ProgType(p.Type); {
+		case kind == elf.PT_PHDR:
+			atOwnAddress = p.Vaddr == uint64(given[programHeaders])
+		case kind == elf.PT_LOAD && elf.ProgFlag(p.Flags)&elf.PF_W == 0 && atOwnAddress:
+			segments = append(segments, p)
 		}
 	}
 	return segments
-})
+}
