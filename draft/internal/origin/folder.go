@@ -11,6 +11,7 @@ import (
 
 	"github.com/fatal-guard/fatal-guard/draft/internal/strict"
 	"github.com/fatal-guard/fatal-guard/internal/base/strs"
+	"github.com/fatal-guard/fatal-guard/internal/base/userfs"
 )
 
 // These bound what a draft waits for in a project of any size. They are counts,
@@ -80,7 +81,7 @@ func listFolder(top string) *folder {
 
 // entriesOf lists a part of a large folder, so that it leaves room for the others.
 func entriesOf(dir string) []fs.DirEntry {
-	file, err := os.Open(dir)
+	file, err := userfs.OpenToRead(dir)
 	if err != nil {
 		return nil
 	}

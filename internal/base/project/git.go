@@ -5,7 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
+
+	"github.com/fatal-guard/fatal-guard/internal/base/userfs"
 )
 
 // Commit returns the commit that is checked out at or above dir, or "". It
@@ -87,8 +88,7 @@ func openRegular(path string) *os.File {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
-	// Without the flag, package os makes four more system calls, and each pass reads these files.
-	file, _ := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) //nolint:forbidigo // it only reads
+	file, _ := userfs.OpenToRead(path)
 	return file
 }
 

@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/fatal-guard/fatal-guard/internal/base/project"
 	"github.com/fatal-guard/fatal-guard/internal/base/strs"
 	"github.com/fatal-guard/fatal-guard/internal/base/textfile"
+	"github.com/fatal-guard/fatal-guard/internal/base/userfs"
 )
 
 // These bound what a crash waits for in a project of any size.
@@ -67,8 +67,7 @@ func envFilesBelow(folders []string) (files []string) {
 // listFolder returns the env files in dir, and the folders in it that may hold the project's code.
 func listFolder(dir string) (files, folders []string) {
 	files = []string{filepath.Join(dir, ".env")} // also in a folder that is too large to list
-	// Without the flag, package os makes four more system calls for each folder.
-	folder, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_NONBLOCK, 0) //nolint:forbidigo // it only reads
+	folder, err := userfs.OpenToRead(dir)
 	if err != nil {
 		return files, nil
 	}

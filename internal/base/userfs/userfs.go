@@ -20,6 +20,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"syscall"
 )
 
 func isRoot() bool { return os.Geteuid() == 0 }
@@ -37,6 +38,12 @@ func OpenFile(path string, flag int, perm fs.FileMode) (*os.File, error) {
 		}
 	}
 	return os.OpenFile(path, flag, perm)
+}
+
+// OpenToRead is [os.Open], and so follows any link. It does not wait for a named
+// pipe's writer, and spares package os four system calls for each file or folder.
+func OpenToRead(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }
 
 // WriteFile is [os.WriteFile].

@@ -26,7 +26,6 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/fatal-guard/fatal-guard/internal/base/atomicfile"
@@ -201,7 +200,7 @@ func writeJSON(path string, value any) bool {
 
 // readSmall returns at most limit bytes of a file, or "".
 func readSmall(path string, limit int) string {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) //nolint:forbidigo // it only reads, and must not wait for a FIFO
+	file, err := userfs.OpenToRead(path)
 	if err != nil {
 		return ""
 	}

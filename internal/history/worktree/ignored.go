@@ -7,11 +7,11 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/fatal-guard/fatal-guard/internal/base/git"
 	"github.com/fatal-guard/fatal-guard/internal/base/strs"
+	"github.com/fatal-guard/fatal-guard/internal/base/userfs"
 )
 
 // A command also depends on files that no snapshot has, such as .env and
@@ -75,7 +75,7 @@ func (t Tree) WrittenIn(ctx context.Context, top string, in Interval) bool {
 }
 
 func namesIn(dir string, limit int) []string {
-	folder, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_NONBLOCK, 0) //nolint:forbidigo // it only reads, and must not wait for a FIFO
+	folder, err := userfs.OpenToRead(dir)
 	if err != nil {
 		return nil
 	}
