@@ -149,7 +149,7 @@ var (
 // which also covers those whose reports have left the tail.
 func (o *output) failedTally() int {
 	const reach, longest = 150, 200
-	most := 0
+	most := perlFailedTests(o.lines)
 	for _, line := range o.slice(len(o.lines)-reach, len(o.lines)) {
 		line = strings.TrimSpace(upTo(withoutSbtLevel(line), ", Duration: ")) // after which dotnet test names a file
 		if len(line) > longest || !isTestTally(strings.ToLower(line)) {

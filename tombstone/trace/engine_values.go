@@ -38,7 +38,7 @@ const valueReach = 60
 // labelledValues returns the first lines such as "Expected: 3" and "Received: 4".
 func labelledValues(lines []string) (expected, received string) {
 	for _, line := range lines[:min(len(lines), valueReach)] {
-		label, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
+		label, value, _ := strings.Cut(strings.TrimLeft(line, "# \t"), ": ") // TAP has them in comments
 		kind := strings.ToLower(upTo(label, " "))
 		value = strings.TrimSpace(value)
 		const longestLabel = len("Received number of returns")

@@ -174,7 +174,7 @@ func isFooter(lower string) bool {
 		"exited with", "exited (", "exit code", "exit status", "exit value", "exitcode", "non-zero", "nonzero", "return code",
 		"failed with code", "failed with status", "failed with error code", "returned error code", "returned status", "errored after",
 		"did not complete", "exitfailure", "did not execute successfully", "did not run successfully", "didn't exit successfully", "recipe for target",
-		"running target",
+		"running target", "dubious, test returned",
 		"previous error", "errors above", "error above", "see above", "output above", "log above", "output for details", "error is not recoverable", "--force to continue",
 	}
 	if n := strs.FirstIn(lower, phrases...); n >= 0 {

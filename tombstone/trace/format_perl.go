@@ -15,15 +15,24 @@ type perl struct{}
 func init() { register(perl{}) }
 
 func (perl) clues() []clue {
-	return []clue{{" line ", 0}, {".pl line ", tierTrace}, {".pm line ", tierTrace}}
+	return []clue{{" line ", 0}, {".pl line ", tierTrace}, {".pm line ", tierTrace}, {".t line ", tierFatal}}
 }
 
 var perlLine = pattern{expr: `^(.*?) at ((?:/.*?)?\S+|\(eval \d+\)) line (\d+)(?:(?:, <.*> (?:line|chunk) \d+)?(?: during global destruction)?\.|(, (?:near .*|at EOF|at end of line|within .*)))$`}
+
+// proveProgress is the line that prove leaves unfinished while a file runs, so that
+// the file's error goes on from it. The second form is that of parallel jobs.
+//
+//	t/feed.t ...... 1/? feed has no header row at lib/Feed.pm line 7.
+var proveProgress = pattern{expr: `^(?:(?:\[[\d:]+\] )?\S+ \.{2,} (?:\d+/(?:\d+|\?) +)?|===\( *\d+;\d+ [^)]*\)=*)`}
 
 func (perl) read(o *output, i int) *report {
 	line := o.line(i)
 	if !strings.Contains(line, " at ") || indentOf(line) > 0 {
 		return nil
+	}
+	if m := proveProgress.find(line); m != nil && strs.ContainsAny(m[0], ".t ", "===") {
+		line = line[len(m[0]):]
 	}
 	m := perlLine.find(line)
 	if m == nil {
@@ -39,6 +48,9 @@ func (perl) read(o *output, i int) *report {
 			r.message = strings.TrimLeft(m[1], "# ")
 			r.markFailedTest("", i)
 		}
+		for hasAnyPrefix(strings.TrimLeft(o.line(r.end), "# "), "got: ", "expected: ") {
+			r.end++
+		}
 		return r
 	}
 	// Each "called at" line names the subroutine that holds the place above it.
@@ -49,16 +61,35 @@ func (perl) read(o *output, i int) *report {
 		r.frames = append(r.frames, perlFrameAt(o, file, lineNumber))
 	}
 	isTrailer := startsWith("BEGIN failed--", "Compilation failed in require", "Execution of ", "BEGIN not safe")
-	const maxErrors = 12
+	const maxErrors, toVerdict = 12, 4
 	if level, _ := logLevel(line); level == levelWarning || isPerlWarning(line) {
 		r.rank = rankNone
 	} else if trailer := o.next(r.end, maxErrors, isTrailer); trailer >= 0 {
 		r.rank, r.symbolic = rankFatal, true
 		r.end = o.until(trailer, func(line string) bool { return !isTrailer(line) })
+	} else if o.next(r.end, toVerdict, isProveVerdict) >= 0 {
+		r.rank = rankFatal
 	} else if saysSurvived(line) {
 		r.rank = rankHandled
 	}
 	return r
+}
+
+// isProveVerdict recognises the line in which prove says that a file's process failed.
+func isProveVerdict(line string) bool { return strings.Contains(line, "Dubious, test returned ") }
+
+// perlFailedTests adds up the counts of failed tests, which Test::More and prove give only file by file.
+func perlFailedTests(lines []string) int {
+	byTestMore, byProve := 0, 0
+	for _, line := range lines {
+		if rest, ok := strings.CutPrefix(line, "# Looks like you failed "); ok {
+			byTestMore += number(upTo(rest, " "))
+		}
+		if before, count, ok := cutLast(line, " Failed: "); ok && strings.Contains(before, " (Wstat: ") {
+			byProve += number(upTo(count, ")"))
+		}
+	}
+	return max(byTestMore, byProve)
 }
 
 func isPerlWarning(line string) bool {
