@@ -124,3 +124,12 @@ func TestFixSaysWhenNoReportWillShowIt(t *testing.T) {
 	l.try("fatal-guard -- sh -c 'exit 3'")
 	l.wantIn(l.sh("fatal-guard fix -m 'Start the database.'"), "no report will show the fix", "Root Cause is still to do")
 }
+
+func TestASilentFailuresFixKeepsTheWordsForAnEarlierOne(t *testing.T) {
+	l := newLab(t)
+	for _, words := range []string{"Count the port whole.", "Keep the caller data."} {
+		l.try("fatal-guard -- sh -c 'exit 7'")
+		l.sh("fatal-guard fix -m '" + words + "'")
+	}
+	l.wantIn(l.lesson(), "Count the port whole.", "Keep the caller data.")
+}

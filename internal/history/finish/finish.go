@@ -34,7 +34,8 @@ func Lesson(s *store.Store, t *tombstone.Tombstone, words Words, draftsDir strin
 		}
 		r.Summary = strings.TrimPrefix(report.After(fix), " after ")
 	}
-	if words.Added {
+	// The earlier words for a weak bug may be about another failure, so they stay.
+	if words.Added || t.Bugs()[0].Weak {
 		return queue.Open(queue.Locate(draftsDir)).Finish(t, r)
 	}
 	earlier := log.Wording(t.Cwd, t.Fingerprint)
