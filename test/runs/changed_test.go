@@ -17,20 +17,20 @@ func TestFromPassToCrashToFixToRegression(t *testing.T) {
 		t.Errorf("a pass printed %q", out)
 	}
 	l.write("lib/cart.py", broken)
-	l.wantIn(l.onTerminal("APP_MODE=fast "+run), "  changed    since it passed ", " ago: cart.py, and $APP_MODE\n")
+	l.wantIn(l.onTerminal("APP_MODE=fast "+run), "  changed    since it passed ", " ago: lib/cart.py, and $APP_MODE\n")
 	if s := l.wantState("", runlog.Open); !*s.Context.GitDirty || s.SincePass.Commit != s.Context.GitCommit {
 		t.Errorf("context %+v, since the pass %+v", s.Context, s.SincePass)
 	}
 
 	l.write("lib/cart.py", "def pay():\nreturn order.get('total')\n")
-	want := "fatal-guard: KeyError: 'total' went away after a change to cart.py (+1 -1). To keep the lesson: fatal-guard fix -m \"…\"\n"
+	want := "fatal-guard: KeyError: 'total' went away after a change to lib/cart.py (+1 -1). To keep the lesson: fatal-guard fix -m \"…\"\n"
 	if out := l.onTerminal("APP_MODE=fast " + run + "; APP_MODE=fast " + run); out != want {
 		t.Errorf("two passes printed %q", out)
 	}
 	l.wantIn(l.wantState("", runlog.Fixed).LastFix.Diff, "-raise KeyError: 'total'\n+return order.get('total')\n")
 
 	l.write("lib/cart.py", broken)
-	l.wantIn(l.try(run), "regressed; last time it went away after a change to cart.py (+1 -1)", "!order.get")
+	l.wantIn(l.try(run), "regressed; last time it went away after a change to lib/cart.py (+1 -1)", "!order.get")
 	l.wantIn(l.sh("fatal-guard show"), "│ +return order.get('total')")
 	l.wantIn(l.sh("fatal-guard list --json"), `"state":"regressed"`, `"last_fix":{`, "!order.get")
 	l.wantIn(l.stored(), "!fast")

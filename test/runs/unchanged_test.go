@@ -60,7 +60,7 @@ func TestAChangeOutsideGitsViewIsNotFlaky(t *testing.T) {
 		l.write("slow.sh", "sh check.sh; status=$?; [ $status = 0 ] || { echo >~/failed; read line <~/edited; }; exit $status\n")
 		l.sh("git add -A && git commit -qm slow && mkfifo ~/failed ~/edited")
 		l.sh("fatal-guard -- sh slow.sh & read line <~/failed; echo 'return 2' >lib/cart.py; echo >~/edited; wait")
-		l.wantIn(l.onTerminal("fatal-guard -- sh slow.sh"), "went away after a change to cart.py")
+		l.wantIn(l.onTerminal("fatal-guard -- sh slow.sh"), "went away after a change to lib/cart.py")
 	})
 }
 
@@ -108,9 +108,9 @@ func TestAProjectIsOneByAnyPath(t *testing.T) {
 	const inLib = "fatal-guard -- sh -c 'cd -P ..; sh check.sh'"
 	l.sh("ln -s $PWD ~/top && ln -s $PWD/lib ~/lib && cd ~/top/lib && " + inLib)
 	l.write("lib/cart.py", broken)
-	l.wantIn(l.try("cd ~/lib && "+inLib), " ago: cart.py")
+	l.wantIn(l.try("cd ~/lib && "+inLib), " ago: lib/cart.py")
 	l.write("lib/cart.py", working)
-	l.wantIn(l.onTerminal("cd lib && "+inLib), "went away after a change to cart.py (+1 -1)")
+	l.wantIn(l.onTerminal("cd lib && "+inLib), "went away after a change to lib/cart.py (+1 -1)")
 	for _, dir := range []string{".", "~/top", "~/lib"} {
 		l.wantIn(l.sh("cd "+dir+" && fatal-guard list"), " fixed ")
 	}
@@ -124,7 +124,7 @@ func TestFilesThatDidNotChangeAreNotListed(t *testing.T) {
 	l.try("sleep 0.03; " + run)
 	l.write("lib/cart.py", working)
 	l.write("app.py", "new\n")
-	l.wantIn(l.onTerminal(run), "went away after a change to app.py, cart.py (+2 -1).")
+	l.wantIn(l.onTerminal(run), "went away after a change to app.py, lib/cart.py (+2 -1).")
 }
 
 func TestAFileThatIsNowIgnoredIsNotInTheDiff(t *testing.T) {

@@ -13,12 +13,15 @@ import (
 
 // changedThings lists what changed in a few words: "helpers.py, 2 more files, and $APP_MODE".
 func changedThings(files []string, moreFiles int, env []string, program bool, note string) []string {
-	const shown = 3
+	const shown, roomForPaths = 3, 50
 	var things []string
 	if len(files) > 0 {
-		names := make([]string, min(len(files), shown))
-		for i := range names {
-			names[i] = shortPath(files[i], files)
+		names := slices.Clone(files[:min(len(files), shown)])
+		// A name alone is for want of room, since a project has many an index.js.
+		if width(strings.Join(names, ", ")) > roomForPaths {
+			for i := range names {
+				names[i] = shortPath(files[i], files)
+			}
 		}
 		text := strings.Join(names, ", ")
 		if more := len(files) - len(names) + moreFiles; more > 0 {
@@ -127,8 +130,11 @@ func (c Crash) state() string {
 		}
 		return "flaky: " + text
 	case runlog.Regressed:
+		if c.Bugs()[0].Weak {
+			return failedBefore("this command has ended like this", status.LastFix)
+		}
 		if onlyVerdict(c.Bugs()[0]) {
-			return failedBefore(status.LastFix)
+			return failedBefore("this test has failed", status.LastFix)
 		}
 		if status.LastFix == nil {
 			return "regressed"
@@ -143,9 +149,9 @@ func (c Crash) state() string {
 	return ""
 }
 
-// failedBefore stands for "regressed" where nothing shows that a test fails as it did before.
-func failedBefore(fix *runlog.Fix) string {
-	text := "this test has failed before, maybe for another reason"
+// failedBefore stands for "regressed" where nothing shows that a failure is the earlier one.
+func failedBefore(what string, fix *runlog.Fix) string {
+	text := what + " before, maybe for another reason"
 	if fix != nil && After(fix) != "" {
 		text += ", and passed" + After(fix)
 	}

@@ -85,10 +85,15 @@ func onlyVerdict(bug tombstone.Bug) bool {
 	return len(bug.Tests) == 1 && bug.ErrorName == "" && bug.Location == "" && strings.HasPrefix(bug.Message, bug.Tests[0]+" ")
 }
 
+// opensWithTitle reports whether a message begins with a test's title. One word may do so by chance.
+func opensWithTitle(message, test string) bool {
+	return strings.Contains(test, " ") && strings.HasPrefix(message, test)
+}
+
 // testNames names the first test that showed a bug, and counts the rest. It is empty if the error names the test.
 func testNames(bug tombstone.Bug) string {
 	switch more := len(bug.Tests) - 1; {
-	case more < 0, onlyVerdict(bug):
+	case more < 0, onlyVerdict(bug), more == 0 && opensWithTitle(bug.Message, bug.Tests[0]):
 		return ""
 	case more == 0:
 		return bug.Tests[0]

@@ -97,3 +97,25 @@ func TestAHangShowsTheFailuresBeforeIt(t *testing.T) {
 	c.Cause, c.ErrorName, c.Message, c.Location, c.Failures[0].Weak = tombstone.CauseStall, "", "no output for 5s", "", true
 	wantAll(t, c, "2 tests failed before that", "bug 1")
 }
+
+func TestASilentCrashIsNotSaidToHaveRegressed(t *testing.T) {
+	c := failedTests(0)
+	c.ErrorName, c.Message, c.Location = "", "Aborted", ""
+	c.Failures[0] = tombstone.Bug{Message: c.Message, Weak: true}
+	c.Status = runlog.Status{State: runlog.Regressed, LastFix: &runlog.Fix{Files: []string{"parser.c"}}}
+	wantAll(t, c, "this command has ended like this before, maybe for another reason", "parser.c")
+	if text := c.Sentence(); strings.Contains(text, "regressed") {
+		t.Error(text)
+	}
+}
+
+func TestATitleThatOpensTheErrorIsNotRepeated(t *testing.T) {
+	for test, want := range map[string]int{"Failed test 'adds up'": 1, "Failed": 2} {
+		c := failedTests(1)
+		c.ErrorName, c.Message, c.Snippet = "", "Failed test 'adds up'", "# Failed test"
+		c.Failures[0] = tombstone.Bug{Message: c.Message, Location: c.Location, Tests: []string{test}}
+		if text := c.Sentence(); strings.Count(text, test) != want {
+			t.Errorf("want %q %d times in: %s", test, want, text)
+		}
+	}
+}

@@ -55,7 +55,8 @@ func hangFindings(t *tombstone.Tombstone) []Fact {
 // table of processes has more of it.
 func briefCommand(command string) string {
 	const longest = 60
-	words := strings.Split(command, " ")
+	// The go command gives every test binary the same flags.
+	words := slices.DeleteFunc(strings.Split(command, " "), func(word string) bool { return strings.HasPrefix(word, "-test.") })
 	for i, word := range words {
 		if strings.HasPrefix(word, "/") {
 			words[i] = path.Base(word)

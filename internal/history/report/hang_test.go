@@ -76,3 +76,10 @@ func TestShowFoldsThreadsOutsideTheProgram(t *testing.T) {
 		t.Error(all)
 	}
 }
+
+func TestATestBinaryIsNamedWithoutItsRunnersFlags(t *testing.T) {
+	const command = "/tmp/go-build12/b001/cart.test -test.testlogfile=/tmp/go-build12/b001/testlog.txt -test.timeout=10m0s -update"
+	if got := briefCommand(command); got != "cart.test -update" {
+		t.Error(got)
+	}
+}
