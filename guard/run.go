@@ -146,6 +146,9 @@ func (s *supervisor) runOnce(ctx context.Context, restart int, mayRestart bool) 
 		facts.Redactor = end.Redactor
 	}
 	ended.Tombstone, ended.restart = s.record(facts, seen, stopping, running, captures), mayRestart
+	if seen.verdict() == overLimit {
+		s.trim()
+	}
 	ended.Redact = func(t *tombstone.Tombstone) { tombstone.Redact(t, withOutput(s.withSecrets(facts), captures())) }
 	return ended
 }
