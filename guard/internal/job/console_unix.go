@@ -16,8 +16,12 @@ import (
 	"github.com/fatal-guard/fatal-guard/internal/base/runenv"
 )
 
-// hupTimeout is how long the HUP of a closed terminal may take to reach us.
-const hupTimeout = 200 * time.Millisecond
+const (
+	// hupTimeout is how long the HUP of a closed terminal may take to reach us.
+	hupTimeout = 200 * time.Millisecond
+	// placeTimeout is reached only if someone has stopped the monitor.
+	placeTimeout = time.Second
+)
 
 // console is a controlling pty that stands for the terminal on stdout.
 type console struct {
@@ -130,7 +134,18 @@ func (c *console) sync() (broughtForward bool) {
 	c.foreground = foreground
 	c.pty.Resize() // A background job is told of no resize.
 	c.monitor.Place(foreground)
+	c.awaitPlacement()
 	return foreground
+}
+
+// awaitPlacement waits for the monitor to have moved the command. One that was
+// continued before it had the foreground would stop again at its next read.
+func (c *console) awaitPlacement() {
+	for deadline := time.Now().Add(placeTimeout); time.Now().Before(deadline); time.Sleep(100 * time.Microsecond) {
+		if group := c.pty.Foreground(); group <= 0 || (group != c.monitor.PID) == c.foreground {
+			return
+		}
+	}
 }
 
 // hangUp closes the pty after the terminal closed. The command's own group
