@@ -15,7 +15,7 @@ import (
 
 const (
 	hangTimeout = 300 * time.Millisecond
-	hangRounds  = 21
+	hangRounds  = 15
 
 	hungC = `#include <pthread.h>
 pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -62,14 +62,19 @@ func hangs(*bench) {
 
 // untilTerm is the time by which a run outlasts its timeout. That covers the start of
 // the command, the search of the tree, the stacks and the kill, but not what the wrapper
-// prepares before the timeout. The tombstone rounds it down, by half a millisecond on average.
+// prepares before the timeout. The tombstone rounds it down to a millisecond, so a
+// trial is the mean of several runs, plus the half that is lost on average.
 func untilTerm(hung []string) trial {
+	const runs = 4
 	run := piped(3, append([]string{"fatal-guard", "--timeout", hangTimeout.String(), "--tombstone-out", "hang.json", "--"}, hung...)...)
-	return func() time.Duration {
-		run()
-		const query = `select(.frames | any(.function == "take")) | .elapsed_s`
-		elapsed := must(exec.Command("jq", query, "hang.json").Output())
-		return must(time.ParseDuration(strings.TrimSpace(string(elapsed))+"s")) - hangTimeout + time.Millisecond/2
+	return func() (total time.Duration) {
+		for range runs {
+			run()
+			const query = `select(.frames | any(.function == "take")) | .elapsed_s`
+			elapsed := must(exec.Command("jq", query, "hang.json").Output())
+			total += must(time.ParseDuration(strings.TrimSpace(string(elapsed)) + "s"))
+		}
+		return total/runs - hangTimeout + time.Millisecond/2
 	}
 }
 
