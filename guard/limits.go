@@ -33,12 +33,12 @@ type interruption struct {
 	summary   string          // that limit, in words
 }
 
-// await waits until the command exits, or has to be ended.
-func (s *supervisor) await(ctx context.Context, running *job.Job) interruption {
+// await waits until the command exits, or has to be ended. Its timeout counts from launched.
+func (s *supervisor) await(ctx context.Context, running *job.Job, launched time.Time) interruption {
 	var deadline, checks <-chan time.Time
-	timeoutAt := time.Now().Add(s.Timeout)
+	timeoutAt := launched.Add(s.Timeout)
 	if s.Timeout > 0 {
-		deadline = time.After(s.Timeout - timerLateness)
+		deadline = time.After(time.Until(timeoutAt) - timerLateness)
 	}
 	quiet := silence{interval: min(max(s.Stall/checksPerStall, minStallInterval), maxStallInterval), lastCheck: time.Now()}
 	if s.Stall > 0 {

@@ -66,13 +66,14 @@ func (s *supervisor) runOnce(ctx context.Context, restart int, mayRestart bool) 
 	if err != nil {
 		return s.notStarted(facts, runID, err)
 	}
+	launched := time.Now()
 	watcher := usage.Watch(running.Tree, running.PID, facts.Started)
 	checkpoints := s.startCheckpoints(runID, facts, running, watcher)
 	live := s.startLive(facts, running)
 
 	s.trim() // while the command starts, when it delays nobody
 	cancelPreparation := s.prepareForTimeout(ctx, running, &reader)
-	seen := evidence{interruption: s.await(ctx, running)}
+	seen := evidence{interruption: s.await(ctx, running, launched)}
 	cancelPreparation()
 	if seen.verdict() == overLimit {
 		facts.Stacks = hangStacks(running, watcher, &reader)
