@@ -81,6 +81,6 @@ func untilTerm(hung []string) trial {
 // peakAtHang has the wrapper's handler read the wrapper's own peak, which leaves out its helper's.
 func peakAtHang(hung ...string) int {
 	check(os.WriteFile("peak", []byte("#!/bin/sh\nawk '/VmHWM/ { print $2 }' /proc/$PPID/status >peak.txt\n"), 0o755))
-	piped(3, append([]string{"env", "FATAL_HANDLER=./peak", "fatal-guard", "--timeout", hangTimeout.String(), "--"}, hung...)...)()
+	piped(3, append([]string{"env", "FATAL_HANDLER=./peak", installedWrapper(), "--timeout", hangTimeout.String(), "--"}, hung...)...)()
 	return 1024 * must(strconv.Atoi(strings.TrimSpace(string(must(os.ReadFile("peak.txt"))))))
 }

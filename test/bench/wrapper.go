@@ -134,11 +134,19 @@ func peakRSS(pid int) int {
 	return 1024 * must(strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1])))
 }
 
+// installedWrapper returns a copy of the wrapper, written as a package manager would. Most of
+// its RSS is its own file, which the kernel maps in larger pieces while it is fresh from the linker.
+func installedWrapper() string {
+	piped(0, "install", must(exec.LookPath("fatal-guard")), "fatal-guard")()
+	return "./fatal-guard"
+}
+
 func memory(b *bench) {
+	wrapper := installedWrapper()
 	flood := b.scaled(1e10)
 	for _, load := range [][2]string{{"idle", "sleep 1"}, {"after a flood of " + size(flood), fmt.Sprint("emit log ", blockSize, " ", flood)}} {
 		var ours, peer int
-		held("fatal-guard", load[1], func(pid int) { ours = peakRSS(pid) })
+		held(wrapper, load[1], func(pid int) { ours = peakRSS(pid) })
 		held("tini", "true", func(pid int) { peer = peakRSS(pid) })
 		row("Peak RSS, "+load[0], size(ours), "`tini`: "+size(peer), "", "10 MB")
 	}
