@@ -74,7 +74,7 @@ func brief(d time.Duration) string {
 }
 
 func size(bytes int) string {
-	if bytes >= 1e9 {
+	if bytes >= 999.5e6 {
 		return fmt.Sprintf("%.3g GB", float64(bytes)/1e9)
 	}
 	return fmt.Sprintf("%.3g MB", float64(bytes)/1e6)
