@@ -57,7 +57,8 @@ func (r *Relay) readPTY() ([]byte, error) {
 	buffer := r.space(2 * ptyBatch)
 	n := 0
 	for n < ptyBatch || buffer[n-1] == '\r' && n < len(buffer) {
-		piece, err := r.read(buffer[n:])
+		// Past the batch it takes single bytes, since a whole piece may end in another CR.
+		piece, err := r.read(buffer[n:max(ptyBatch, n+1)])
 		if err != nil {
 			if n == 0 {
 				return nil, err
