@@ -110,6 +110,7 @@ func (j *Job) openStreams(program *spawn.Program) {
 
 func (j *Job) spawn(program spawn.Program) (err error) {
 	if j.host != nil {
+		defer j.host.catcher.EndLatchSoon()
 		program.Caller = &spawn.Caller{Signals: j.host.catcher.Inherited, PID: os.Getpid()}
 		needsConsole := len(j.streams) > 0 && j.streams[0].needsConsole(program.Streams[unix.Stdin])
 		threads.ReserveIfScarce(j.threadsNeeded(needsConsole))

@@ -45,7 +45,7 @@ type Catcher struct {
 	// ignored has those that our caller ignores.
 	first, realTime            batch
 	ignored, rest, uncatchable []syscall.Signal
-	begun                      sync.Once
+	begun, ending              sync.Once
 
 	mutex   sync.Mutex // held while a disposition changes or the witness is asked
 	witness *Witness
@@ -107,8 +107,13 @@ func (c *Catcher) CatchFirst() {
 		if !startLatch(slices.Concat(c.first.signals, c.realTime.signals)) {
 			c.catch(&c.first)
 			c.rest = append(c.rest, c.realTime.signals...)
-			return
 		}
+	})
+}
+
+// EndLatchSoon is called once the command has been started, so that no thread is created during its fork.
+func (c *Catcher) EndLatchSoon() {
+	c.ending.Do(func() {
 		time.AfterFunc(firstLatchTime, func() { c.catch(&c.first) })
 		time.AfterFunc(realTimeLatchTime, func() { c.catch(&c.realTime) })
 	})
