@@ -19,19 +19,36 @@ type Process struct {
 	StopSignal unix.Signal
 }
 
+// Stat is the fields of a process's or a thread's stat file that follow its name.
+type Stat [][]byte
+
+// firstStatField is the number of the first of those in proc_pid_stat(5).
+const firstStatField = 3
+
+// ParseStat returns false unless text has the fields up to the number last.
+func ParseStat(text []byte, last int) (Stat, bool) {
+	fields := bytes.Fields(text[bytes.LastIndexByte(text, ')')+1:])
+	return fields, len(fields) > last-firstStatField
+}
+
+// State returns the letter that ps shows.
+func (s Stat) State() byte { return s[0][0] }
+
+// Number returns a field, as proc_pid_stat(5) numbers them.
+func (s Stat) Number(field int) int64 { return Number(s[field-firstStatField]) }
+
 // Process returns false if there is no such process.
 func (r *Reader) Process(pid int) (Process, bool) {
+	const parent, threads, start, exitCode = 4, 20, 22, 52
 	text, _ := r.ReadOf(pid, "stat")
 	open, end := bytes.IndexByte(text, '('), bytes.LastIndexByte(text, ')')
-	fields := bytes.Fields(text[end+1:])
-	const firstField, lastField = 3, 52 // as proc_pid_stat(5) numbers them
-	if open < 0 || end < open || len(fields) <= lastField-firstField {
+	stat, whole := ParseStat(text, exitCode)
+	if open < 0 || end < open || !whole {
 		return Process{}, false
 	}
-	number := func(field int) int64 { return Number(fields[field-firstField]) }
 	return Process{
-		PID: pid, Name: string(text[open+1 : end]), State: fields[0][0],
-		Parent: int(number(4)), Threads: int(number(20)), Start: number(22), StopSignal: unix.Signal(number(lastField)),
+		PID: pid, Name: string(text[open+1 : end]), State: stat.State(),
+		Parent: int(stat.Number(parent)), Threads: int(stat.Number(threads)), Start: stat.Number(start), StopSignal: unix.Signal(stat.Number(exitCode)),
 	}, true
 }
 

@@ -1,7 +1,6 @@
 package signals
 
 import (
-	"bytes"
 	"os"
 	"syscall"
 	"time"
@@ -54,14 +53,14 @@ func StartWitness() *Witness {
 //
 //go:nocheckptr
 func commandLine() []byte {
-	const argStart, argEnd, firstAfterName = 48, 49, 3 // fields of /proc/pid/stat
+	const argStart, argEnd = 48, 49 // fields of /proc/pid/stat
 	var files procfs.Reader
-	stat, _ := files.Read("/proc/self/stat")
-	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-	if len(fields) <= argEnd-firstAfterName {
+	text, _ := files.Read("/proc/self/stat")
+	stat, whole := procfs.ParseStat(text, argEnd)
+	if !whole {
 		return nil
 	}
-	start, end := procfs.Number(fields[argStart-firstAfterName]), procfs.Number(fields[argEnd-firstAfterName])
+	start, end := stat.Number(argStart), stat.Number(argEnd)
 	return unsafe.Slice((*byte)(unsafe.Add(nil, start)), end-start)
 }
 

@@ -3,7 +3,6 @@
 package live
 
 import (
-	"bytes"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -16,15 +15,15 @@ import (
 // loop that enters the kernel sooner than that would never be seen outside it.
 // It leaves the calling thread tied to that CPU.
 func preempt(files *procfs.Reader, pid, tid int) {
-	const first, state, cpu, policy = 3, 3, 39, 41 // as proc_pid_stat(5) numbers them
+	const cpu, policy = 39, 41 // as proc_pid_stat(5) numbers them
 	text, _ := files.Read(threadPath(pid, tid, "stat"))
-	fields := bytes.Fields(text[bytes.LastIndexByte(text, ')')+1:])
+	stat, whole := procfs.ParseStat(text, policy)
 	// A real-time thread would not give the CPU up.
-	if len(fields) <= policy-first || fields[state-first][0] != 'R' || procfs.Number(fields[policy-first]) != unix.SCHED_NORMAL {
+	if !whole || stat.State() != 'R' || stat.Number(policy) != unix.SCHED_NORMAL {
 		return
 	}
 	var only unix.CPUSet
-	only.Set(int(procfs.Number(fields[cpu-first])))
+	only.Set(int(stat.Number(cpu)))
 	if unix.SchedSetaffinity(0, &only) != nil {
 		return
 	}
