@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"unsafe"
 )
 
 // MaskCommands are how the commands start by which a job asks its runner to hide
@@ -115,10 +116,12 @@ func (w *MaskWatcher) hold(part []byte) {
 }
 
 func (w *MaskWatcher) search(lines []byte) {
-	// Most lines have neither, and need not be copied.
-	if bytes.Contains(lines, []byte("::")) || bytes.Contains(lines, []byte("##")) {
-		if values := MaskedValues(string(lines)); values != nil {
-			w.Found(values)
-		}
+	// The output is searched where it lies, since that of C++ or Rust has :: in nearly every piece.
+	values := MaskedValues(unsafe.String(unsafe.SliceData(lines), len(lines)))
+	for i, value := range values {
+		values[i] = strings.Clone(value) // The relay reuses its buffer.
+	}
+	if values != nil {
+		w.Found(values)
 	}
 }

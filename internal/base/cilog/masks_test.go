@@ -43,3 +43,14 @@ func TestMaskWatcherFindsMasksHoweverTheStreamIsCut(t *testing.T) {
 		}
 	}
 }
+
+func TestAMaskOutlivesTheBufferThatItCameIn(t *testing.T) {
+	var found []string
+	watcher := cilog.MaskWatcher{Found: func(values []string) { found = append(found, values...) }}
+	buffer := []byte("std::vector\n::add-mask::plumtractor\n")
+	watcher.Watch(buffer)
+	clear(buffer)
+	if !slices.Equal(found, []string{"plumtractor"}) {
+		t.Errorf("got %q", found)
+	}
+}
