@@ -23,9 +23,6 @@ const (
 	showOwnPID  = `sh -c 'echo $((LISTEN_PID - $$)) $((WATCHDOG_PID - $$)) $((SYSTEMD_EXEC_PID - $$))'`
 )
 
-// scriptWithoutShebang makes the wrapper fork twice: for the script, and then for a shell.
-const scriptWithoutShebang = "echo 'echo no first line' >script; chmod +x script; env --ignore-signal=HUP X ./script"
-
 // In these scripts X is the wrapper, or nothing for a bare run.
 var (
 	// inheritedInAnyBuild does not need the entry point.
@@ -34,7 +31,7 @@ var (
 		"ulimit -Sn 200; env --ignore-signal=HUP,INT,TSTP,TTIN,TTOU,CONT --block-signal=USR1,ALRM X " + showSignals,
 		`sh -c 'LISTEN_PID=$$ WATCHDOG_PID=$$ SYSTEMD_EXEC_PID=$$ exec "$@"' - X ` + showOwnPID,
 		"LISTEN_PID=1 WATCHDOG_PID=2 LISTEN_PIDFDID=3 X printenv LISTEN_PID WATCHDOG_PID LISTEN_PIDFDID",
-		scriptWithoutShebang,
+		"echo 'echo no first line' >script; chmod +x script; env --ignore-signal=HUP X ./script",
 		"env --ignore-signal=HUP X sh -c 'ls /proc/$$/fd' 5</dev/null",
 	}
 	inheritedAtEntry = []string{
@@ -171,7 +168,7 @@ func TestEntryPointOfTheOtherArchitecture(t *testing.T) {
 	l.need(emulator)
 	// These are the flags of make cross, whose build cache is then used.
 	wrapper := l.buildWrapper([]string{"GOARCH=" + arch, "CGO_ENABLED=0"}, "-trimpath", "-tags=urfave_cli_no_docs", binaries.EntryFlag)
-	// QEMU 7.2 can leave one of its own locks held in a child that is forked while other threads are busy, as they are at a second fork.
-	scripts := slices.DeleteFunc(slices.Concat(inheritedInAnyBuild, inheritedAtEntry), func(s string) bool { return s == scriptWithoutShebang })
-	l.sameAsBare(l.stdout, emulator+" "+wrapper, scripts...)
+	// Before version 2.76, glib's own allocator can stay locked in a child that QEMU forks.
+	l.env = append(l.env, "G_SLICE=always-malloc")
+	l.sameAsBare(l.stdout, emulator+" "+wrapper, slices.Concat(inheritedInAnyBuild, inheritedAtEntry)...)
 }

@@ -130,7 +130,7 @@ func (s *witnessState) fork() (int, syscall.Errno) {
 		_, _, _ = syscall.RawSyscall6(unix.SYS_WRITE, s.socket, uintptr(unsafe.Pointer(&s.answer)), unsafe.Sizeof(s.answer), 0, 0, 0)
 	}
 	for {
-		_, _, _ = syscall.RawSyscall6(unix.SYS_EXIT, 0, 0, 0, 0, 0, 0)
+		_, _, _ = syscall.RawSyscall6(unix.SYS_EXIT_GROUP, 0, 0, 0, 0, 0, 0)
 	}
 }
 

@@ -264,8 +264,9 @@ func (c *child) forkAndExec() (int, syscall.Errno) {
 		}
 	}
 	_, _, _ = syscall.RawSyscall6(unix.SYS_WRITE, c.report, uintptr(unsafe.Pointer(&c.errno)), unsafe.Sizeof(c.errno), 0, 0, 0)
+	// For a plain exit, QEMU takes a lock that another thread may have held at the fork.
 	for {
-		_, _, _ = syscall.RawSyscall6(unix.SYS_EXIT, 1, 0, 0, 0, 0, 0)
+		_, _, _ = syscall.RawSyscall6(unix.SYS_EXIT_GROUP, 1, 0, 0, 0, 0, 0)
 	}
 }
 
