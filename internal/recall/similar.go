@@ -99,7 +99,7 @@ func isCommon(headline phrase) bool {
 		" nil", " null", "nullpointer", "nullreference", "nonetype", " none ", "of undefined", "undefined is not", "deadlock",
 		"unwrap", "not iterable", "not callable", "not subscriptable", "unsupported operand", "unhashable", "can only concatenate",
 		"to unpack", "empty", "timeout", "timed out", "invalid literal", "for input string", "invalid syntax", "unexpected token",
-		"unexpected end", "expecting value", "segmentation", "double free", "buffer", "data race", "concurrent", "mismatched types",
+		"unexpected end", "expecting value", "segmentation", "invalid read", "invalid write", "double free", "buffer", "data race", "concurrent", "mismatched types",
 		"out of memory", "heap ", "closed ", "broken pipe", "exit status", "exit code", "exited with", " failed ")
 }
 
