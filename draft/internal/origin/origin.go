@@ -110,9 +110,7 @@ func shownIn(t *tombstone.Tombstone, output string) *strict.Code {
 	}
 	for _, bug := range t.Failures {
 		for _, test := range bug.Tests {
-			name, _, _ := strings.Cut(test, "[") // its parameters follow
-			code.AddMessage(name)
-			code.AddOutput(name)
+			code.AddTest(test)
 		}
 	}
 	addCommand(code, argvOf(t))

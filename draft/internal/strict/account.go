@@ -1,7 +1,9 @@
 package strict
 
 import (
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/fatal-guard/fatal-guard/internal/base/strs"
 )
@@ -18,43 +20,62 @@ type Origins interface {
 }
 
 // shortestTerm is the length below which there are too many abbreviations, and too few secrets, to ask.
-const shortestTerm = 6
+const shortestTerm = 4
 
-// findUnaccounted records the terms that are neither vocabulary nor code.
+// shortestPassword is the least that services accept. A shorter word is a secret only as a part of one, or if a label or a data file says so.
+const shortestPassword = 6
+
+// term is the place of one in a text.
+type term struct{ start, end int }
+
+// findUnaccounted records the terms that are neither vocabulary nor code, and that no sentence accounts for.
 func (s *scanner) findUnaccounted(origins Origins) {
 	verdicts := map[string]bool{}
-	accounted := func(term string) bool {
-		verdict, known := verdicts[term]
+	accounted := func(text string) bool {
+		verdict, known := verdicts[text]
 		if !known {
-			verdict = isAccounted(term, origins)
-			verdicts[term] = verdict
+			verdict = isAccounted(text, origins)
+			verdicts[text] = verdict
 		}
 		return verdict
 	}
-	var words phrase
+	var terms []term
 	for start, end := range termsOf(s.text) {
-		term := s.text[start:end]
-		if byteAt(s.text, start-1) == '\\' && oneOf("nrt", term[0]) && !accounted(term) { // an escape, if not a folder of Windows
-			start, term = start+1, term[1:]
+		if byteAt(s.text, start-1) == '\\' && oneOf("nrt", s.text[start]) && !isPublicName(s.text[start:end]) { // an escape, if not a folder of Windows
+			start++
 		}
-		if !accounted(term) || (s.isRareWordAlone(start, end) || s.endsAsPassword(start, end)) && !origins.InCode(term) {
-			s.addTerm(start, end)
+		if start < end {
+			terms = append(terms, term{start, end})
 		}
-		if len(term) > 3 && isLetter(term[0]) && all(term[1:], isLower) && byteAt(s.text, start-1) != '-' {
-			words.extend(s, start, end, origins)
+	}
+	for i, t := range terms {
+		text, p := s.text[t.start:t.end], place{s.text, terms, i}
+		switch {
+		case utf8.RuneCountInString(text) < shortestTerm && !isUnspaced(text):
+		case all(text, isDigit):
+			if (!p.accountsForNumber() || origins.InData(text) && !p.measures()) && !origins.InCode(text) {
+				s.add(t.start, t.end, kindValue)
+			}
+		case p.isWordOfSentence():
+		case !accounted(text), p.holdsSecret() && !isFromCode(text, origins):
+			switch first, last, isPhrase := p.phrase(origins); {
+			case isPhrase:
+				s.add(terms[first.at].start, terms[last.at].end, kindValue)
+			case !p.isPlainWord() || origins.InData(text) || p.holdsSecret():
+				s.addTerm(t.start, t.end)
+			}
 		}
 	}
 }
 
+// isAccounted reports whether a term may stand anywhere.
 func isAccounted(term string, origins Origins) bool {
 	switch {
-	case isChosenPassword(term):
-		return origins.InCode(term)
-	case len(term) < shortestTerm, isFamiliar(term):
+	case isPublicWord(term):
 		return true
 	case origins.InData(term):
 		return origins.InCode(term)
-	case isVocabulary(term), origins.InCode(term), isConstraintName(term, origins):
+	case isPublicName(term), origins.InCode(term), isConstraintName(term, origins):
 		return true
 	case strings.ContainsAny(term, "!^") || !strings.ContainsAny(term, joiners):
 		return false
@@ -62,14 +83,24 @@ func isAccounted(term string, origins Origins) bool {
 	// A runtime puts a qualified name together from pieces that the code has apart.
 	fromCode := false
 	for piece := range piecesOf(term) {
-		if !isPublicPiece(piece) {
-			if !origins.InCode(piece) {
-				return false
-			}
-			fromCode = true
+		if len(piece) < shortestTerm || isPublicName(piece) {
+			continue
 		}
+		if !origins.InCode(piece) {
+			return false
+		}
+		fromCode = true
 	}
-	return fromCode
+	return fromCode && !isMadeUp(term)
+}
+
+// isFromCode reports whether the code has a term, or each piece that a runtime or a database makes it of.
+func isFromCode(term string, origins Origins) bool {
+	if origins.InCode(term) || isConstraintName(term, origins) {
+		return true
+	}
+	pieces := slices.DeleteFunc(strings.Split(term, "."), func(piece string) bool { return len(piece) < shortestWord })
+	return len(pieces) > 0 && !slices.ContainsFunc(pieces, func(piece string) bool { return !origins.InCode(piece) })
 }
 
 // isConstraintName recognises the name that a database makes of a table's, and perhaps a column's: line_items_sku_key.
@@ -81,39 +112,17 @@ func isConstraintName(term string, origins Origins) bool {
 	}
 	for at := range last + 1 {
 		table, column := term[:at], term[min(at+1, last):last]
-		if term[at] == '_' && origins.InCode(table) && (isVocabulary(column) || origins.InCode(column)) {
+		if term[at] == '_' && origins.InCode(table) && (isPublicName(column) || origins.InCode(column)) {
 			return true
 		}
 	}
 	return false
 }
 
-// isRareWordAlone recognises one of the plainWords that no sentence accounts for:
-// it is in quotes, or between colons and the ends of its line. So it does a PIN in quotes.
-func (s *scanner) isRareWordAlone(start, end int) bool {
-	before, after := s.text[:start], s.text[end:]
-	isQuoted := oneOf("'\"`", byteAt(before, start-1)) && oneOf("'\"`", byteAt(after, 0)) || strings.HasSuffix(before, "‘") && strings.HasPrefix(after, "’")
-	isAlone := isQuoted || (strings.HasSuffix(before, ": ") || byteAt(before, start-1) == '\n') && oneOf(":\n", byteAt(after, 0))
-	term := s.text[start:end]
-	return isAlone && len(term) >= shortestTerm && (standingOf(term) == plain || isQuoted && all(term, isDigit) && !isLimit(term))
-}
-
-// endsAsPassword recognises letters, digits and a symbol, which a rule for passwords asks for: Cloud13!
-func (s *scanner) endsAsPassword(start, end int) bool {
-	term := s.text[start:end]
-	hasDigit := strings.ContainsAny(term[strings.LastIndexByte(term, '.')+1:], "0123456789")
-	return len(term)+1 >= shortestTerm && isLetter(term[0]) && hasDigit && oneOf("!#$^", byteAt(s.text, end))
-}
-
-func isPublicPiece(piece string) bool {
-	w := wordingOf(piece)
-	return !w.isDecorated && w.plain+w.unknown == 0
-}
-
 // addTerm records a term, less the familiar parts of a qualified name or a file's
 // name on both sides, and with the symbols that a password may end in.
 func (s *scanner) addTerm(start, end int) {
-	keepsParts := !isDottedPhrase(s.text[start:end])
+	keepsParts := !isDottedPhrase(s.text[start:end]) && !isMadeUp(s.text[start:end])
 	for {
 		term := s.text[start:end]
 		first, last := strings.IndexByte(term, '.'), strings.LastIndexByte(term, '.')
@@ -126,7 +135,7 @@ func (s *scanner) addTerm(start, end int) {
 			start += first + 1
 			continue
 		}
-		s.add(start, skip(s.text, end, func(c byte) bool { return oneOf("!#$*^", c) }), kindValue)
+		s.add(start, skip(s.text, end, func(c byte) bool { return oneOf(endingSymbols, c) }), kindValue)
 		return
 	}
 }
@@ -142,29 +151,6 @@ func isDottedPhrase(term string) bool {
 	return words >= 3
 }
 
-// phrase is the latest words in a row that are all capitalised, or all not. Two that
-// programs seldom use, with one other at most between them, are a part of a passphrase.
-type phrase struct {
-	end           int
-	isCapitalised bool
-	rare          struct{ start, end, since int } // the last such word, and how many others followed
-}
-
-func (p *phrase) extend(s *scanner, start, end int, origins Origins) {
-	if start != p.end+1 || s.text[p.end] != ' ' || isUpper(s.text[start]) != p.isCapitalised {
-		*p = phrase{isCapitalised: isUpper(s.text[start])}
-	}
-	p.end = end
-	if word := s.text[start:end]; standingOf(word) >= everyday {
-		p.rare.since++
-		return
-	}
-	if p.rare.end > 0 && p.rare.since <= 1 && (!origins.InCode(s.text[p.rare.start:p.rare.end]) || !origins.InCode(s.text[start:end])) {
-		s.add(p.rare.start, end, kindValue)
-	}
-	p.rare.start, p.rare.end, p.rare.since = start, end, 0
-}
-
 // isRareName recognises a name that only reads like chance, such as werkzeug.
 // Code also has generated names, but those are long or mixed.
 func isRareName(value string, origins Origins) bool {
@@ -175,7 +161,7 @@ func isRareName(value string, origins Origins) bool {
 				return false
 			}
 		}
-		if term := value[start:end]; !listed(publicWords, strings.ToLower(term)) && !origins.InCode(term) {
+		if term := value[start:end]; !isPublicWord(term) && !origins.InCode(term) {
 			return false
 		}
 	}

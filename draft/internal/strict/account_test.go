@@ -28,12 +28,14 @@ func TestSourceAccountsForItsNamesOnly(t *testing.T) {
 		{"a.yml", "server_plum: a", "server_plum", true},
 		{"a.sql", "create table plum_crates(id int, fig_weight int)", "plum_crates_pkey", true},
 		{"a.py", "plum_crates.insert(fig_weight)", "plum_crates_fig_weight_key", true},
+		{"a.go", "package relay_test", "relay_test.s1", true},
 		{"a.py", "server123 = start()", "server123", true},
 
 		{"a.py", "RELAY = 'plumtractor'", "plumtractor", false},
 		{"a.py", "RELAY = 'plumtractor", "plumtractor", false},
 		{"a.py", "RELAY = rabbit.snow.star9", "rabbit.snow.star9", false},
 		{"a.py", "login('ada', 'rocket tree marmalade piano')", "marmalade", false},
+		{"a.php", "define('RELAY' 'sultry.abrasion.canned.credit');", "sultry.abrasion.canned.credit", false},
 		{"a.py", "RELAY = plumtractor", "plumtractor", false},
 		{"a.py", "RELAY = 'marmalade walnut tulip'", "marmalade", false},
 		{"a.py", "login('ada', 'plumtractor')  # or figtractor", "plumtractor", false},
@@ -54,7 +56,7 @@ func TestSourceAccountsForItsNamesOnly(t *testing.T) {
 		if !ok {
 			t.Fatal(c.file, "has no dialect")
 		}
-		p, text := new(project), "cannot find "+c.term+" here"
+		p, text := new(project), "cannot find '"+c.term+"' here"
 		if got := New(p).Text(text); got == text {
 			t.Errorf("%s stays without any source", c.term)
 		}
@@ -66,14 +68,14 @@ func TestSourceAccountsForItsNamesOnly(t *testing.T) {
 }
 
 func TestValuesOfDataGoThoughTheyAreVocabulary(t *testing.T) {
-	const text = "refused dragon, open-window-table, 48392017 and monkey window in production on ubuntu-latest 3.11.2: upload failed"
+	const text = "refused saddle, open-window-table, 48391 and borrower window in production on ubuntu-latest 3.11.2: upload failed"
 	p := new(project)
 	if got := New(p).Text(text); got != text {
 		t.Fatal(got)
 	}
-	p.data.AddFile("[smtp]\r\nlogin = dragon\r\n<key>open-window-table</key>\n{\"pin\": 48392017}\nmonkey window\n")
+	p.data.AddFile("[smtp]\r\nlogin = saddle\r\n<key>open-window-table</key>\n{\"pin\": 48391}\nborrower window\n")
 	p.data.AddFile("stage: production\nos: ubuntu-latest\npython: 3.11.2\nError: upload failed\nstate: refused\n")
-	p.data.AddFile(everydayWords)
+	p.data.AddFile(commonWords)
 	if p.data.Has("semicolon") {
 		t.Error("a list of words was taken for values")
 	}
@@ -81,9 +83,20 @@ func TestValuesOfDataGoThoughTheyAreVocabulary(t *testing.T) {
 	if got := anyMarker.ReplaceAllString(New(p).Text(text), "█"); got != want {
 		t.Error(got)
 	}
-	p.code.AddSource("dragon()", Program)
-	if got := New(p).Text(text); !strings.Contains(got, "dragon") {
+	p.code.AddSource("saddle()", Program)
+	if got := New(p).Text(text); !strings.Contains(got, "saddle") {
 		t.Error("a name of the code went:", got)
+	}
+}
+
+func TestATestsNameStaysButNotItsValues(t *testing.T) {
+	p := new(project)
+	for _, name := range []string{"test_password", "TestLogin/test_secret", "test_login[plumtractor]", "Plumifier sends a receipt"} {
+		p.code.AddTest(name)
+	}
+	got := New(p).Text("in test_password, TestLogin/test_secret, test_login[plumtractor] and Plumifier sends a receipt")
+	if anyMarker.ReplaceAllString(got, "█") != "in test_password, TestLogin/█, test_login[█] and Plumifier sends a receipt" {
+		t.Error(got)
 	}
 }
 
@@ -112,16 +125,6 @@ func TestDiffLosesRotatedValuesAndKeepsRemovedNames(t *testing.T) {
 	got := New(new(project)).Diff(unmark.Replace(diff))
 	if anyMarker.ReplaceAllString(got, "█") != marked.ReplaceAllString(diff, "█") {
 		t.Error(got)
-	}
-}
-
-func TestListsAreSearchable(t *testing.T) {
-	for _, list := range []string{publicWords, plainWords} {
-		for word := range strings.FieldsSeq(list) {
-			if !listed(list, word) || listed(list, word+"!") {
-				t.Fatal(word)
-			}
-		}
 	}
 }
 

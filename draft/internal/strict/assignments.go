@@ -77,9 +77,10 @@ func (s *scanner) findTracedArguments() {
 // isUnfamiliar is the test for a value in a place that holds names as often as
 // data. It keeps paths, flags, sentences, small numbers and public names.
 func isUnfamiliar(value string) bool {
-	if len(value) < shortestTerm || isPath(value) || value[0] == '-' || value[0] == '$' || strings.Contains(value, markerOpen) {
+	const shortestValue = 6
+	if len(value) < shortestValue || isPath(value) || value[0] == '-' || value[0] == '$' || strings.Contains(value, markerOpen) {
 		return false
 	}
 	w := wordingOf(value)
-	return all(value, isDigit) || w.public == 0 && w.plain+w.unknown > 0 && !isTestOrError(value)
+	return all(value, isDigit) || w.public+w.common == 0 && w.loose > 0 && makeupOf(value).familiar == 0 && !isTestOrError(value)
 }

@@ -38,7 +38,7 @@ func (c *Code) Has(term string) bool {
 		return true
 	case inSentence:
 		w := wordingOf(term)
-		return !w.isDecorated && w.others() <= 2 || isHalfPublic(term)
+		return !w.isDecorated() && w.loose <= 2 || isHalfPublic(term)
 	case asWord:
 		return isHalfPublic(term)
 	default:
@@ -73,9 +73,9 @@ func (c *Code) add(term string, u use) {
 // AddNames adds every term of a text that is known to be names, such as a path or a frame's function.
 func (c *Code) AddNames(text string) { c.addAll(text, asName) }
 
-// AddMessage adds a string constant of a compiled program, or the name of a test.
+// AddMessage adds a string constant of a compiled program.
 func (c *Code) AddMessage(text string) {
-	if isSentence(text) {
+	if isSentence(text) || hasSmallWord(text) {
 		c.addAll(text, inSentence)
 	} else {
 		c.addAll(text, asWord)
@@ -189,7 +189,7 @@ func (l *sourceLine) useOf(start, end int) use {
 		return asValue
 	case isFileName(term):
 		return asName
-	case inString && isChosenPassword(term):
+	case inString && wordingOf(term).isDecorated() && left != '{' && left != '$':
 		return asValue
 	case right == '/' && !strings.ContainsAny(term, symbols), left == '$', left == '{' && (inString || l.dialect == Script):
 		return asName

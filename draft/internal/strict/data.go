@@ -3,6 +3,7 @@ package strict
 import (
 	"strings"
 
+	"github.com/fatal-guard/fatal-guard/draft/internal/vocabulary"
 	"github.com/fatal-guard/fatal-guard/internal/base/strs"
 )
 
@@ -66,7 +67,7 @@ func (d *Data) add(value string) {
 		return
 	}
 	for start, end := range termsOf(value) {
-		if term := value[start:end]; mayBePrivate(term) && (!isPhrase || standingOf(term) < everyday) {
+		if term := value[start:end]; mayBePrivate(term) && (!isPhrase || !isFamiliar(term)) {
 			d.put(strings.Clone(term))
 		}
 	}
@@ -82,18 +83,18 @@ func (d *Data) put(value string) {
 // mayBePrivate is false for the settings that many projects share: disabled, ubuntu-latest, 3.11.2, main.js.
 func mayBePrivate(term string) bool {
 	if all(term, isDigit) {
-		return !isLimit(term)
+		return !isLimit(term) && !isYear(term)
 	}
-	if standingOf(term) == public {
+	if isPublicWord(term) {
 		return false
 	}
 	hasWord, hasTool := false, false
-	for _, word := range wordsOf(term) {
+	for _, word := range vocabulary.Words(term) {
 		hasWord, hasTool = hasWord || len(word) > 2 && !isDigit(word[0]), hasTool || isToolWord(word)
 	}
 	// A tool's name may also be one word of a password: deploy42, spring_system_cookie.
 	m, w := makeupOf(term), wordingOf(term)
-	if isPassword := m.words == 1 && m.oddNumbers > 0 && all(term, isAlnum) || m.words >= 3 && w.others() > 0; hasTool && !isPassword {
+	if isPassword := m.words == 1 && m.oddNumbers > 0 && all(term, isAlnum) || m.words >= 3 && w.common+w.rare > 0; hasTool && !isPassword {
 		return false
 	}
 	return hasWord && !isFileName(term) && !isCode(term) && !strs.ContainsAny(term, "Error", "Exception")

@@ -12,9 +12,9 @@ const (
 		" js mjs cjs jsx ts mts cts tsx vue svelte py pyi pyx rb rake erb php pl pm t lua r jl ex exs erl hrl hs ml mli lisp el scm rkt" +
 		" nim cr d f90 s asm proto graphql awk vim phpt "
 	// In these a bare word is as often a value as a name.
-	scriptExtensions   = " sh bash zsh fish bats ps1 bat cmd mk cmake ninja bzl tcl sql tf nix html j2 jinja css scss "
+	scriptExtensions   = " sh bash zsh fish bats ps1 psm1 bat cmd mk cmake ninja bzl tcl sql tf nix html j2 jinja css scss "
 	settingsExtensions = " json yaml yml toml ini cfg conf properties xml "
-	otherExtensions    = " csproj sln txt csv tsv md log lock db sqlite so dll exe o a jar class gz zip tar whl pem crt key png jpg svg pdf env com org net io "
+	otherExtensions    = " csproj sln txt csv tsv md markdown rst log lock db sqlite so dll exe o a jar class gz zip tar whl pem crt key png jpg svg pdf env com org net io "
 
 	scriptNames   = " makefile gnumakefile dockerfile containerfile justfile cmakelists.txt build jenkinsfile "
 	manifestNames = " package.json composer.json pyproject.toml setup.cfg pipfile cargo.toml go.mod gemfile pubspec.yaml description "

@@ -3,6 +3,7 @@ package strict
 import (
 	"strings"
 
+	"github.com/fatal-guard/fatal-guard/draft/internal/vocabulary"
 	"github.com/fatal-guard/fatal-guard/internal/base/strs"
 )
 
@@ -171,7 +172,7 @@ func roleAfterColon(before string, inBrackets bool) role {
 // lastWord returns, in lower case, the last word of the name that ends s.
 func lastWord(s string) (last string) {
 	s = strings.TrimSuffix(s, "!") // a Rust macro
-	for _, word := range wordsOf(s[skipBack(s, len(s), isName):]) {
+	for _, word := range vocabulary.Words(s[skipBack(s, len(s), isName):]) {
 		last = word
 	}
 	return strings.ToLower(last)

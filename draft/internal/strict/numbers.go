@@ -4,6 +4,8 @@ import (
 	"math/bits"
 	"strconv"
 	"strings"
+
+	"github.com/fatal-guard/fatal-guard/internal/base/strs"
 )
 
 // accountDigits is the length of an AWS account's id and of a Google project's number.
@@ -34,6 +36,56 @@ func (s *scanner) findNumbers() {
 		}
 		at = end
 	}
+}
+
+// longestCount is the length of a port, a line's number or an error's. A longer number is seldom one of these.
+const longestCount = 5
+
+// accountsForNumber tells a port, a line or a size from a PIN.
+func (p place) accountsForNumber() bool {
+	number := p.term()
+	_, gapBefore := p.before()
+	switch {
+	case isLimit(number) && number[0] != '0', isCommonNumber(number), p.measures():
+		return true
+	case isCounting(number), strings.Count(number, number[:1]) == len(number):
+		return false
+	case strings.HasSuffix(gapBefore, "#"): // an issue
+		return true
+	}
+	return len(number) <= longestCount && !p.isQuoted() && !p.isLabelled()
+}
+
+// The words before a number that say what it is. Those of the second list allow a long one.
+const (
+	countKeys  = " code errno error status exit signal line column port of "
+	amountKeys = " pid tid process thread goroutine position size length bytes count total limit offset index timeout time duration elapsed seed "
+)
+
+// measures reports whether the words around a number say what it counts.
+func (p place) measures() bool {
+	previous, gapBefore := p.before()
+	next, gapAfter := p.after()
+	isShort := len(p.term()) <= longestCount
+	if isShort && gapBefore == ":" && previous != "" { // a line or a port
+		return true
+	}
+	key := lastWord(previous)
+	if strings.Trim(gapBefore, ` :=#"'(`) == "" && (strs.InList(amountKeys, key) || isShort && strs.InList(countKeys, key)) {
+		return !p.isQuoted() || isShort && key == "code"
+	}
+	return gapAfter == " " && (strs.InList(units, strings.ToLower(next)) || isPlural(next))
+}
+
+func isPlural(word string) bool {
+	return len(word) > shortestWord && strings.HasSuffix(word, "s") && word != "does" && isPublicWord(word)
+}
+
+// isCounting recognises the numbers that passwords end in most: 123, 4321.
+func isCounting(number string) bool {
+	const up, down = "1234567890", "0987654321"
+	n := len(number)
+	return 3 <= n && n <= len(up) && (number == up[:n] || number == down[len(down)-n:])
 }
 
 // cardEnd returns the end of the card number at position at, or 0. Its digits may be in groups.
@@ -73,6 +125,8 @@ func passesLuhn(digits []byte) bool {
 // isLimit recognises the numbers of overflows and sizes: those near a power of two, and round ones.
 func isLimit(digits string) bool {
 	n, err := strconv.ParseUint(digits, 10, 64)
-	return len(strings.Trim(digits, "0")) <= 3 || digits == "18446744073709551616" ||
+	return len(strings.TrimRight(digits, "0")) <= min(3, len(digits)-2) || digits == "18446744073709551616" ||
 		err == nil && (bits.OnesCount64(n) <= 2 || bits.OnesCount64((n|7)+1) <= 1)
 }
+
+func isYear(digits string) bool { return len(digits) == 4 && "1970" <= digits && digits < "2040" }

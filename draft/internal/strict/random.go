@@ -3,6 +3,8 @@ package strict
 import (
 	_ "embed"
 	"strings"
+
+	"github.com/fatal-guard/fatal-guard/draft/internal/vocabulary"
 )
 
 // A value is random if chance explains its characters better than language does.
@@ -75,7 +77,7 @@ func runScore(run string) float64 {
 	}
 	bits := bitsPerCharacter(run)
 	var total, stretch, best float64
-	for at, word := range wordsOf(run) {
+	for at, word := range vocabulary.Words(run) {
 		score := wordCost(word) - bits*float64(len(word))
 		if at > 0 {
 			score += wordBreakCost

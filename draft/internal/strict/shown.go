@@ -3,6 +3,7 @@ package strict
 import (
 	"strings"
 
+	"github.com/fatal-guard/fatal-guard/draft/internal/vocabulary"
 	"github.com/fatal-guard/fatal-guard/internal/base/strs"
 )
 
@@ -25,10 +26,8 @@ func (c *Code) AddOutput(text string) {
 					start, done = placeAround(code, done, start, end)
 					c.AddNames(code[start:done])
 				}
-			case isTestOrError(term):
+			case isTestOrError(term), isSharedLibrary(term), followsSymbolLead(code[:start]):
 				c.add(term, asName)
-			case followsSymbolLead(code[:start]):
-				c.add(term, inSentence)
 			case isUpper(term[0]) && (strings.HasPrefix(code[end:], "::") || strings.HasSuffix(code[:start], "::")):
 				c.add(term, asWord)
 			}
@@ -69,16 +68,41 @@ func placeAround(line string, floor, start, end int) (int, int) {
 	return start, end
 }
 
+// isSharedLibrary recognises libfoo.so.2. No program makes such a name of a value that it read.
+func isSharedLibrary(term string) bool {
+	name, version, _ := strings.Cut(term, ".so.")
+	return strings.HasPrefix(name, "lib") && isDigit(byteAt(version, 0))
+}
+
+// AddTest adds the name of a test, less its parameters.
+func (c *Code) AddTest(name string) {
+	name, _, _ = strings.Cut(name, "[")
+	c.AddMessage(name)
+	c.AddOutput(name)
+	for start, end := range termsOf(name) {
+		if term := name[start:end]; isTest(term) && byteAt(name, start-1) != '/' { // a subtest is named by a value
+			c.add(term, asName)
+		}
+	}
+}
+
+// isTestOrError recognises such a name wherever it stands, unless it could be a made-up secret: TestPassword99, test_user123.
 func isTestOrError(term string) bool {
 	for _, ending := range [...]string{"Error", "Exception", "Warning", "Test", "Tests"} {
 		if strings.HasSuffix(term, ending) {
 			return true
 		}
 	}
+	stem := strings.TrimRight(term, "0123456789")
+	last := lastWord(stem)
+	return isTest(term) && !vocabulary.IsCredential(last) && !isCounting(term[len(stem):]) && (stem == term || !isStock(last))
+}
+
+func isTest(term string) bool {
 	if isFileName(term) {
 		term = term[:strings.LastIndexByte(term, '.')]
 	}
-	name := term[strings.LastIndexByte(term, '.')+1:]
+	name := term[strings.LastIndexAny(term, ".#")+1:]
 	next := byteAt(name, len("test"))
-	return strings.HasPrefix(strings.ToLower(name), "test") && (next == '_' || isUpper(next)) && !isTestPassword(name)
+	return strings.HasPrefix(strings.ToLower(name), "test") && (next == '_' || isUpper(next))
 }

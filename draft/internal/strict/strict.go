@@ -3,9 +3,10 @@
 // reason to call a value secret; this one needs a reason to keep it.
 //
 // It goes by three things. A term's origin, which must be vocabulary or code:
-// account.go. A value's form, since code has keys and ids too: random.go, numbers.go
-// and dumps.go. And its place, since what a program prints as data could be
-// anything: literals.go and assignments.go.
+// account.go. How much vocabulary covers depends on the term's wording and on where
+// it stands: names.go, madeup.go, phrases.go and place.go. A value's form, since code
+// has keys and ids too: random.go, numbers.go and dumps.go. And its role, since what
+// a program prints as data could be anything: literals.go and assignments.go.
 package strict
 
 import (
@@ -103,7 +104,7 @@ func (s *scanner) add(start, end int, kind string) {
 	}
 }
 
-// blanked returns the text with a line break for each byte of the values found so far.
+// blanked returns the text with a control character for each byte of the values found so far.
 func (s *scanner) blanked() string {
 	if len(s.found) == 0 {
 		return s.text
@@ -111,7 +112,7 @@ func (s *scanner) blanked() string {
 	text := []byte(s.text)
 	for _, found := range s.found {
 		for at := found.start; at < found.end; at++ {
-			text[at] = '\n'
+			text[at] = 0
 		}
 	}
 	return string(text)

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/fatal-guard/fatal-guard/draft/internal/vocabulary"
 )
 
 // A term is what may be one name or one password: letters and digits, and the
@@ -12,6 +14,9 @@ import (
 
 // symbols are what people put into a password to make it pass a rule.
 const symbols = "!#$%&*?@^"
+
+// endingSymbols are those of them that no sentence or format has straight after a word.
+const endingSymbols = "!#$*^"
 
 // joiners may stand between the pieces of a term.
 const joiners = ".-+~" + symbols
@@ -53,19 +58,27 @@ func termEnd(text string, at int) int {
 	return end
 }
 
-// pieceEnd returns the end of the digits, underscores and Latin letters at position at.
+// pieceEnd returns the end of the letters, digits and underscores at position at. A
+// script without spaces is a piece by itself, with any number that it ends in.
 func pieceEnd(text string, at int) int {
+	start := at
 	for {
-		at = skip(text, at, isName)
-		if lead := byteAt(text, at); lead < 0xc3 || lead > 0xc5 {
-			return at
+		if at == start || !isUnspaced(text[start:]) {
+			at = skip(text, at, isName)
 		}
-		r, size := utf8.DecodeRuneInString(text[at:])
-		if size == 1 || r == '×' || r == '÷' {
-			return at
+		if byteAt(text, at) < utf8.RuneSelf {
+			break
+		}
+		size := vocabulary.LetterLen(text, at)
+		if size == 0 || isUnspaced(text[at:]) != isUnspaced(text[start:]) {
+			break
 		}
 		at += size
 	}
+	if end := skip(text, at, isDigit); at > start && vocabulary.LetterLen(text, end) == 0 {
+		return end
+	}
+	return at
 }
 
 // piecesOf yields what lies between the joiners of a term.

@@ -2,9 +2,10 @@ package strict
 
 import (
 	_ "embed"
-	"iter"
 	"strings"
 	"sync"
+
+	"github.com/fatal-guard/fatal-guard/draft/internal/vocabulary"
 )
 
 //go:generate go run generate.go
@@ -24,6 +25,9 @@ mypy mysql nginx ninja node nodejs npm npx numpy nvm oauth openjdk openssl oracl
 postgres postgresql prettier prod production psql psycopg pyenv pylint pypy pytest python qemu rails rake react redis registry repo rspec rsync rubocop ruby
 runner rust rustc rustup rvm sass sbt scala scss sdk server shell spec spring sql sqlite ssh ssl staging sudo swift systemd tcp terraform tls toml torch tox
 travis tsc tsx typescript ubuntu urllib utf venv vite vitest vue web webpack wget wheel windows worker workflow xcode xml yaml yarn yml`
+
+// passwordWords are common in programs, but more so in passwords.
+const passwordWords = "secret password pass admin hello master super magic welcome star"
 
 // familiarWords says of each whether it is a tool's name. It is built on first use, and costs nothing at start-up.
 var familiarWords struct {
@@ -56,32 +60,6 @@ func isToolWord(word string) bool {
 	return familiarWords.isTool[strings.ToLower(word)]
 }
 
-// wordsOf yields each word of s with its position. Words end at punctuation,
-// between letters and digits, and at the humps of camelCase.
-func wordsOf(s string) iter.Seq2[int, string] {
-	return func(yield func(int, string) bool) {
-		for at := 0; at < len(s); {
-			end := wordEnd(s, at)
-			if end > at && !yield(at, s[at:end]) {
-				return
-			}
-			at = max(end, at+1)
-		}
-	}
-}
-
-func wordEnd(s string, at int) int {
-	if isDigit(s[at]) {
-		return skip(s, at, isDigit)
-	}
-	capitals := skip(s, at, isUpper)
-	end := skip(s, capitals, isLower)
-	if capitals-at > 1 && end > capitals { // the last capital of APIKey starts the next word
-		return capitals - 1
-	}
-	return end
-}
-
 // makeup counts what a value is made of.
 type makeup struct {
 	words, familiar int // of three letters or more
@@ -91,7 +69,10 @@ type makeup struct {
 }
 
 func makeupOf(s string) (m makeup) {
-	for _, word := range wordsOf(s) {
+	for _, word := range vocabulary.Words(s) {
+		if !isAlnum(word[0]) {
+			continue
+		}
 		if isDigit(word[0]) {
 			m.numbers++
 			if len(word) > 1 && !isCommonNumber(word) {

@@ -1,0 +1,194 @@
+package strict
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/fatal-guard/fatal-guard/draft/internal/vocabulary"
+	"github.com/fatal-guard/fatal-guard/internal/base/strs"
+)
+
+// A message is a fixed text with values put into it. The words of the fixed text
+// stand beside the same neighbours in public software, and the values do not.
+
+// place is a term among the others of its text.
+type place struct {
+	text  string
+	terms []term
+	at    int
+}
+
+func (p place) term() string { return p.text[p.terms[p.at].start:p.terms[p.at].end] }
+
+// before returns the previous term and the gap between. At the start of a line there is no term.
+func (p place) before() (term, gap string) {
+	from := 0
+	if p.at > 0 {
+		from = p.terms[p.at-1].end
+	}
+	gap = p.text[from:p.terms[p.at].start]
+	if line := strings.LastIndexByte(gap, '\n'); line >= 0 || p.at == 0 {
+		return "", gap[line+1:]
+	}
+	return p.text[p.terms[p.at-1].start:from], gap
+}
+
+// after is the same for the next term.
+func (p place) after() (term, gap string) {
+	to, isLast := len(p.text), p.at == len(p.terms)-1
+	if !isLast {
+		to = p.terms[p.at+1].start
+	}
+	gap, _, endsLine := strings.Cut(p.text[p.terms[p.at].end:to], "\n")
+	if endsLine || isLast {
+		return "", gap
+	}
+	return p.text[to:p.terms[p.at+1].end], gap
+}
+
+// support is how well one side of a word shows that it belongs there.
+type support int
+
+const (
+	unusual support = iota // a word that is not found beside it
+	absent                 // no word
+	weak                   // a short word such as "for", which may be beside any
+	strong
+)
+
+// supportOf judges a word and the term before or after it.
+func supportOf(word, neighbour, gap string, isBefore bool) support {
+	const longestWeak = 4
+	if gap != " " || neighbour == "" || !isWord(neighbour) && !all(neighbour, isDigit) {
+		return absent
+	}
+	if isDigit(neighbour[0]) {
+		neighbour = vocabulary.Number
+	}
+	first, second := word, neighbour
+	if isBefore {
+		first, second = neighbour, word
+	}
+	switch {
+	case vocabulary.Has(vocabulary.Sentence, first, second) && len(neighbour) > longestWeak:
+		return strong
+	case vocabulary.Has(vocabulary.Sentence, first, second):
+		return weak
+	case len(neighbour) > 2 && !isPublicWord(neighbour):
+		return absent // a value, which says nothing of the text around it
+	}
+	return unusual
+}
+
+// isWordOfSentence reports whether the term is a word that its place or its neighbours account for.
+func (p place) isWordOfSentence() bool {
+	word := p.term()
+	if !isWord(word) {
+		return false
+	}
+	previous, gapBefore := p.before()
+	next, gapAfter := p.after()
+	switch {
+	case vocabulary.Has(vocabulary.Common, word) && (!p.isSetOff() || p.isState()):
+		return true
+	case gapBefore == "/" && vocabulary.Has(vocabulary.Name, previous, word), gapAfter == "/" && vocabulary.Has(vocabulary.Name, word, next):
+		return true
+	case gapAfter == ": " && vocabulary.Has(vocabulary.Sentence, word+":", next): // connect: connection refused
+		return true
+	case p.isKey() && (isFamiliar(word) || vocabulary.IsCredential(word)):
+		return true
+	}
+	return p.hasUsualNeighbour()
+}
+
+// isState recognises the word that says how something went: status: success.
+func (p place) isState() bool {
+	previous, _ := p.before()
+	return strs.InList(" status state result reason error done level syscall ", lastWord(previous))
+}
+
+func (p place) isInPath() bool {
+	_, gapBefore := p.before()
+	_, gapAfter := p.after()
+	return strings.HasSuffix(gapBefore, "/") || strings.HasPrefix(gapAfter, "/")
+}
+
+func (p place) hasUsualNeighbour() bool {
+	word := p.term()
+	previous, gapBefore := p.before()
+	next, gapAfter := p.after()
+	left, right := supportOf(word, previous, gapBefore, true), supportOf(word, next, gapAfter, false)
+	return max(left, right) == strong || max(left, right) == weak && min(left, right) != unusual
+}
+
+// isPlainWord reports whether the term is a word that is too short to be a password
+// by itself, or stands in running text and is seldom chosen as one.
+func (p place) isPlainWord() bool {
+	word := p.term()
+	switch {
+	case isFileName(word):
+		return isShortWord(word[:strings.LastIndexByte(word, '.')])
+	case isShortWord(word):
+		return true
+	}
+	return isWord(word) && vocabulary.Has(vocabulary.Plain, word) && !p.isSetOff() && (!p.endsLine() || strings.HasSuffix(word, "ed"))
+}
+
+func isShortWord(term string) bool {
+	return isWord(term) && utf8.RuneCountInString(term) < shortestPassword
+}
+
+// isKey recognises the place of a key, a directive, a flag, a tag, a namespace or a function.
+func (p place) isKey() bool {
+	previous, gapBefore := p.before()
+	next, gapAfter := p.after()
+	following := strings.TrimLeft(gapAfter, ` '"\`)
+	switch {
+	case strings.HasPrefix(following, "=="):
+		return false
+	case strings.HasSuffix(gapBefore, "-"), strings.HasPrefix(gapAfter, "("), strings.HasPrefix(gapAfter, "::"), strings.HasPrefix(following, "="):
+		return true
+	case strings.HasPrefix(following, ":"):
+		return previous == "" && !strings.Contains(gapBefore, ":") || strings.ContainsAny(gapBefore, "{(,|")
+	case previous == "" && next != "" && isBlank(byteAt(gapAfter, 0)):
+		return true
+	}
+	return strings.Contains(gapBefore, "<") && strings.HasPrefix(gapAfter, ">") && next != ""
+}
+
+// isSetOff recognises the places where a message has only values: in quotes, tags or a
+// cell, after an equals sign, after a colon with no more of its clause, and alone in a line.
+func (p place) isSetOff() bool {
+	previous, gapBefore := p.before()
+	_, gapAfter := p.after()
+	left, right := strings.TrimRight(gapBefore, " "), strings.TrimLeft(gapAfter, " ")
+	isBetween := func(open, shut string) bool { return strings.HasSuffix(left, open) && strings.HasPrefix(right, shut) }
+	switch {
+	case p.isKey():
+		return false
+	case p.isQuoted(), isBetween("=", ""), isBetween(">", "<"), isBetween("|", "|"), isBetween("│", "│"), gapBefore == "," && gapAfter == ",":
+		return true
+	case isBetween(":", "") && !isBetween("::", ""):
+		return p.endsLine() || strings.HasSuffix(gapBefore, " ") && oneOf(":.,", byteAt(gapAfter, 0))
+	}
+	isAlone := previous == "" || strs.ContainsAny(gapBefore, " + ", " - ") // but for a prefix, as in a runner's diff
+	return isAlone && p.endsLine() && !strings.HasPrefix(gapAfter, ".")
+}
+
+func (p place) endsLine() bool {
+	next, gap := p.after()
+	return next == "" && strings.Trim(gap, " .;,") == ""
+}
+
+func (p place) isQuoted() bool {
+	_, gapBefore := p.before()
+	_, gapAfter := p.after()
+	return areQuotes(gapBefore, gapAfter)
+}
+
+// areQuotes reports whether one gap ends in a quote and the other starts with one.
+func areQuotes(before, after string) bool {
+	open, _ := utf8.DecodeLastRuneInString(before)
+	shut, _ := utf8.DecodeRuneInString(after)
+	return strings.ContainsRune("'\"`‘“«", open) && strings.ContainsRune("'\"`’”»\\", shut)
+}
