@@ -51,7 +51,7 @@ func keyOf(term string) string { return strings.ToLower(strings.Trim(term, "_"))
 
 func (c *Code) add(term string, u use) {
 	const longest = 128
-	if u == asValue || len(term) < 4 || len(term) > longest || strings.ContainsAny(term, "!^") && u != asName {
+	if u == asValue || len(term) < shortestTerm || len(term) > longest || strings.ContainsAny(term, "!^") && u != asName {
 		return
 	}
 	key := keyOf(term)
@@ -98,7 +98,7 @@ func (c *Code) AddSource(text string, dialect Dialect) {
 			if byteAt(l.text, start-1) == '\\' && oneOf("nrt", l.text[start]) {
 				start++
 			}
-			if end-start > 3 {
+			if end-start >= shortestTerm {
 				c.add(l.text[start:end], l.useOf(start, end))
 			}
 		}

@@ -45,3 +45,11 @@ func isFileName(term string) bool {
 	dot := strings.LastIndexByte(term, '.')
 	return dot > 0 && isExtension(term[dot+1:]) && !strings.ContainsAny(term, symbols)
 }
+
+// stemOf returns a file's name less its extension, and any other term whole.
+func stemOf(term string) string {
+	if isFileName(term) {
+		return term[:strings.LastIndexByte(term, '.')]
+	}
+	return term
+}

@@ -19,6 +19,7 @@ const stockWords = " admin app change ci db default demo dev development dummy e
 // recipe is how a term is put together.
 type recipe struct {
 	words, stock int
+	plain        int // the words that are more at home in English than in software
 	first, last  string
 	// isNovel is set if no public name joins two of its words, or if it has a number.
 	isNovel, hasNumber bool
@@ -45,15 +46,17 @@ func recipeOf(term string) (r recipe) {
 		if isStock(word) {
 			r.stock++
 		}
+		if vocabulary.Has(vocabulary.Plain, word) || vocabulary.Has(vocabulary.Common, word) && !isFamiliar(word) {
+			r.plain++
+		}
 	}
 	r.isNovel = r.isNovel || r.hasNumber
 	return r
 }
 
-// isNumberOf recognises the numbers of node18, utf-8 and iso-8859.
-func isNumberOf(word, number string) bool {
-	isShort := len(number) <= 2
-	return isVersion(word, number) || isShort && isToolWord(word) || !isShort && vocabulary.Has(vocabulary.Name, word, number)
+// isPlugin recognises a package that is named after its tool: webpack-dev-server.
+func (r recipe) isPlugin(term string) bool {
+	return strings.HasPrefix(term, r.first+"-") && isToolWord(r.first) && !isStock(r.first) && !isStock(r.last) && !r.hasNumber
 }
 
 func isStock(word string) bool {
@@ -82,16 +85,18 @@ func (p place) holdsSecret() bool {
 	if p.isKey() || isVariable || isFileName(term) {
 		return false
 	}
-	if isMadeUp(term) || p.isLabelled() || p.endsInSymbol() {
+	member := term[strings.LastIndexByte(term, '.')+1:] // a runtime puts a value after the name of its type
+	if isMadeUp(term) || isMadeUp(member) && !all(member, isAlnum) || p.isLabelled() || p.endsInSymbol() {
 		return true
 	}
 	switch r := recipeOf(term); {
-	case isDigit(term[0]), isNotation(term), p.isInPath(), isQualifiedType(term):
+	case isDigit(term[0]), isNotation(term), p.isInPath(), isQualifiedType(term), r.isPlugin(term):
 		return false
 	case isWord(term):
 		return p.isSetOff() && len(term) >= shortestPassword && vocabulary.Has(vocabulary.Plain, term) && !p.isState()
 	default:
-		return r.isNovel && (r.stock > 0 || p.isSetOff())
+		isPassphrase := r.words >= 3 && r.plain > 0 && !strings.Contains(term, "_") && strings.ContainsAny(term, "-.")
+		return r.isNovel && (2*r.stock >= r.words || isPassphrase || p.isSetOff())
 	}
 }
 

@@ -1,7 +1,6 @@
 package strict
 
 import (
-	"path"
 	"strconv"
 	"strings"
 	"time"
@@ -31,11 +30,7 @@ func isPublicWord(word string) bool {
 // isPublicName reports whether a term needs no origin: it is a public word, or is
 // put together in the way of public names.
 func isPublicName(term string) bool {
-	isFile := isFileName(term)
-	stem := term
-	if isFile {
-		stem = term[:strings.LastIndexByte(term, '.')]
-	}
+	stem := stemOf(term)
 	if len(stem) < shortestTerm && all(stem, isName) || isFigure(term) {
 		return true
 	}
@@ -44,22 +39,26 @@ func isPublicName(term string) bool {
 	case w.isDisguised, w.isNumbered && !isCaseFile(term):
 		return false
 	case isUnspaced(term):
-		return 2*w.newJoints+1 < w.public+w.common+w.rare || w.newJoints == 0
+		return 2*w.newJoints+1 < w.words() || w.newJoints == 0
 	case w.loose > 0:
 		return isErrorCode(term) || isWord(term) && isMisspelt(term)
 	case isWord(term):
 		return w.public > 0 || len(term) < shortestPassword
-	case isFile, strings.ToUpper(term) == term:
+	case stem != term:
+		return w.newJoints <= w.public+1
+	case strings.ToUpper(term) == term && strings.Contains(term, "-"):
+		return w.newJoints <= 1
+	case strings.ToUpper(term) == term:
 		return w.newJoints <= w.public+1
 	}
-	// A passphrase has new joints between words that are all common.
+	// Common words are passwords too, so each new joint needs a public one.
 	return w.newJoints <= w.public
 }
 
 // isCaseFile recognises a numbered source file, such as bug60120.phpt, unless it ends as passwords do.
 func isCaseFile(term string) bool {
 	dialect, isKnown := DialectOf(term)
-	stem := strings.TrimSuffix(term, path.Ext(term))
+	stem := stemOf(term)
 	return isKnown && dialect == Program && !isCounting(stem[skipBack(stem, len(stem), isDigit):])
 }
 
@@ -75,7 +74,7 @@ func isFigure(term string) bool {
 
 // isMisspelt recognises a frequent word with two letters swapped or one doubled.
 func isMisspelt(word string) bool {
-	const shortest, longest = 5, 24
+	const shortest, longest = 6, 24
 	if len(word) < shortest || len(word) > longest {
 		return false
 	}
@@ -84,7 +83,7 @@ func isMisspelt(word string) bool {
 		if word[i] == word[i-1] {
 			meant = word[:i] + word[i+1:]
 		}
-		if isFamiliar(meant) && isPublicWord(meant) || len(meant) < shortestPassword && vocabulary.Has(vocabulary.Common, meant) {
+		if isFamiliar(meant) && isPublicWord(meant) {
 			return true
 		}
 	}

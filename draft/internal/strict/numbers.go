@@ -48,13 +48,25 @@ func (p place) accountsForNumber() bool {
 	switch {
 	case isLimit(number) && number[0] != '0', isCommonNumber(number), p.measures():
 		return true
-	case isCounting(number), strings.Count(number, number[:1]) == len(number):
+	case len(number) <= longestCount:
+		return !p.isQuoted() && !p.isLabelled()
+	case isCounting(number), p.isQuoted():
 		return false
-	case strings.HasSuffix(gapBefore, "#"): // an issue
-		return true
 	}
-	return len(number) <= longestCount && !p.isQuoted() && !p.isLabelled()
+	isIssue := strings.HasSuffix(gapBefore, "#")
+	return isIssue || p.isPid() || isUnixTime(number)
 }
+
+// isPid recognises sshd[234567], (node:234567) and ==234567==.
+func (p place) isPid() bool {
+	const longest = 7
+	previous, gapBefore := p.before()
+	_, gapAfter := p.after()
+	isFramed := gapBefore == "[" && strings.HasPrefix(gapAfter, "]:") || previous == "node" && gapBefore == ":" || strings.HasPrefix(gapAfter, "==")
+	return isFramed && len(p.term()) <= longest
+}
+
+func isUnixTime(digits string) bool { return len(digits) == 10 && "15" <= digits && digits < "21" }
 
 // The words before a number that say what it is. Those of the second list allow a long one.
 const (
@@ -71,6 +83,9 @@ func (p place) measures() bool {
 		return true
 	}
 	key := lastWord(previous)
+	if len(p.term()) == len("3221225477") && strs.InList(" code status ", key) && strings.Trim(gapBefore, " :=-") == "" { // of Windows
+		return true
+	}
 	if strings.Trim(gapBefore, ` :=#"'(`) == "" && (strs.InList(amountKeys, key) || isShort && strs.InList(countKeys, key)) {
 		return !p.isQuoted() || isShort && key == "code"
 	}

@@ -17,7 +17,7 @@ const smallWords = " a an the of to in on at by for from with without into as an
 // It is false for two words, which a message has too: "unfulfilled expectations".
 func (p place) phrase(origins Origins) (first, last place, ok bool) {
 	const furthest, fewest = 5, 3 // the first keeps the time linear
-	if !isWord(p.term()) {
+	if !isWord(p.term()) || isOtherScript(p.term()) {
 		return p, p, false
 	}
 	start, end := p, p

@@ -2,6 +2,7 @@ package strict
 
 import (
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/fatal-guard/fatal-guard/draft/internal/vocabulary"
@@ -46,40 +47,6 @@ func (p place) after() (term, gap string) {
 	return p.text[to:p.terms[p.at+1].end], gap
 }
 
-// support is how well one side of a word shows that it belongs there.
-type support int
-
-const (
-	unusual support = iota // a word that is not found beside it
-	absent                 // no word
-	weak                   // a short word such as "for", which may be beside any
-	strong
-)
-
-// supportOf judges a word and the term before or after it.
-func supportOf(word, neighbour, gap string, isBefore bool) support {
-	const longestWeak = 4
-	if gap != " " || neighbour == "" || !isWord(neighbour) && !all(neighbour, isDigit) {
-		return absent
-	}
-	if isDigit(neighbour[0]) {
-		neighbour = vocabulary.Number
-	}
-	first, second := word, neighbour
-	if isBefore {
-		first, second = neighbour, word
-	}
-	switch {
-	case vocabulary.Has(vocabulary.Sentence, first, second) && len(neighbour) > longestWeak:
-		return strong
-	case vocabulary.Has(vocabulary.Sentence, first, second):
-		return weak
-	case len(neighbour) > 2 && !isPublicWord(neighbour):
-		return absent // a value, which says nothing of the text around it
-	}
-	return unusual
-}
-
 // isWordOfSentence reports whether the term is a word that its place or its neighbours account for.
 func (p place) isWordOfSentence() bool {
 	word := p.term()
@@ -89,7 +56,7 @@ func (p place) isWordOfSentence() bool {
 	previous, gapBefore := p.before()
 	next, gapAfter := p.after()
 	switch {
-	case vocabulary.Has(vocabulary.Common, word) && (!p.isSetOff() || p.isState()):
+	case vocabulary.Has(vocabulary.Common, word) && (!p.isSetOff() || p.isState() || strings.HasSuffix(word, "ed")):
 		return true
 	case gapBefore == "/" && vocabulary.Has(vocabulary.Name, previous, word), gapAfter == "/" && vocabulary.Has(vocabulary.Name, word, next):
 		return true
@@ -107,18 +74,28 @@ func (p place) isState() bool {
 	return strs.InList(" status state result reason error done level syscall ", lastWord(previous))
 }
 
+// isErrorsCode recognises the code of any tool in "error NETSDK1004".
+func (p place) isErrorsCode() bool {
+	previous, gap := p.before()
+	return gap == " " && (previous == "error" || previous == "warning") && isUpper(p.term()[0]) && isCode(p.term())
+}
+
 func (p place) isInPath() bool {
 	_, gapBefore := p.before()
 	_, gapAfter := p.after()
 	return strings.HasSuffix(gapBefore, "/") || strings.HasPrefix(gapAfter, "/")
 }
 
+// hasUsualNeighbour reports whether public software has the term beside the same word. A small one may be beside any.
 func (p place) hasUsualNeighbour() bool {
-	word := p.term()
 	previous, gapBefore := p.before()
 	next, gapAfter := p.after()
-	left, right := supportOf(word, previous, gapBefore, true), supportOf(word, next, gapAfter, false)
-	return max(left, right) == strong || max(left, right) == weak && min(left, right) != unusual
+	return gapBefore == " " && isTelling(previous) && vocabulary.Has(vocabulary.Sentence, previous, p.term()) ||
+		gapAfter == " " && isTelling(next) && vocabulary.Has(vocabulary.Sentence, p.term(), next)
+}
+
+func isTelling(word string) bool {
+	return len(word) > shortestWord && !strs.InList(smallWords, strings.ToLower(word))
 }
 
 // isPlainWord reports whether the term is a word that is too short to be a password
@@ -126,12 +103,18 @@ func (p place) hasUsualNeighbour() bool {
 func (p place) isPlainWord() bool {
 	word := p.term()
 	switch {
-	case isFileName(word):
-		return isShortWord(word[:strings.LastIndexByte(word, '.')])
-	case isShortWord(word):
+	case isShortWord(stemOf(word)):
 		return true
+	case isOtherScript(word):
+		return !p.isQuoted() && !strings.ContainsAny(word, "0123456789")
 	}
 	return isWord(word) && vocabulary.Has(vocabulary.Plain, word) && !p.isSetOff() && (!p.endsLine() || strings.HasSuffix(word, "ed"))
+}
+
+// isOtherScript reports whether a term is not in Latin letters. Few passwords are, and the vocabulary has fewer such words.
+func isOtherScript(term string) bool {
+	first, _ := utf8.DecodeRuneInString(term)
+	return unicode.IsLetter(first) && !unicode.Is(unicode.Latin, first)
 }
 
 func isShortWord(term string) bool {
@@ -186,9 +169,9 @@ func (p place) isQuoted() bool {
 	return areQuotes(gapBefore, gapAfter)
 }
 
-// areQuotes reports whether one gap ends in a quote and the other starts with one.
+// areQuotes reports whether one gap ends in a quote and the other starts with one, or is the end of a line that was cut.
 func areQuotes(before, after string) bool {
 	open, _ := utf8.DecodeLastRuneInString(before)
 	shut, _ := utf8.DecodeRuneInString(after)
-	return strings.ContainsRune("'\"`‘“«", open) && strings.ContainsRune("'\"`’”»\\", shut)
+	return strings.ContainsRune("'\"`‘“«", open) && (after == "" || strings.ContainsRune("'\"`’”»\\", shut))
 }

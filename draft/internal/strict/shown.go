@@ -99,9 +99,7 @@ func isTestOrError(term string) bool {
 }
 
 func isTest(term string) bool {
-	if isFileName(term) {
-		term = term[:strings.LastIndexByte(term, '.')]
-	}
+	term = stemOf(term)
 	name := term[strings.LastIndexAny(term, ".#")+1:]
 	next := byteAt(name, len("test"))
 	return strings.HasPrefix(strings.ToLower(name), "test") && (next == '_' || isUpper(next))

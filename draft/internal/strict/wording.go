@@ -29,6 +29,8 @@ type wording struct {
 
 func (w wording) isDecorated() bool { return w.isNumbered || w.isDisguised }
 
+func (w wording) words() int { return w.public + w.common + w.rare }
+
 func wordingOf(term string) (w wording) {
 	codes := 0 // several are the groups of a licence key
 	for at := 0; at < len(term); {
@@ -45,6 +47,8 @@ func wordingOf(term string) (w wording) {
 			w.isDisguised = true
 		case isPublicWord(run):
 			w.addWord(run, true)
+		case len(run) == shortestWord && all(run, isUpper) && (left == '-' || right == '-') && !isDigit(byteAt(term, end+1)):
+			w.isDisguised = true // a group of a licence key
 		case isNotation(run), left == '.' && hasUnit(run):
 			w.previous = ""
 			if len(run) > 3 && !isDigit(run[0]) || len(run) > 4 && strings.ToUpper(run) == run {
@@ -55,7 +59,7 @@ func wordingOf(term string) (w wording) {
 		}
 		at = end
 	}
-	hasWords := w.public+w.common+w.rare > 0
+	hasWords := w.words() > 0
 	w.isDisguised = w.isDisguised || codes > 1 || hasWords && strings.ContainsAny(term, "!^*")
 	return w
 }
@@ -98,23 +102,34 @@ func (w *wording) addRun(run string) {
 	}
 }
 
-// isUsualNumber recognises the numbers in SQLite3Adapter, sha256 and ProfileV2.
+// isUsualNumber recognises the numbers inside SQLite3Adapter, Json2Xml, System32 and ProfileV2.
 func isUsualNumber(word, number string, isInside, precedesWord bool) bool {
 	switch {
-	case precedesWord && len(number) <= 2:
-		return true
 	case isCommonNumber(number):
-		return len(word) <= shortestWord || isPublicWord(word)
+		return precedesWord || len(word) <= shortestWord || isPublicWord(word) || isFamiliar(word)
+	case len(number) > 1:
+		return false
 	}
-	return isInside && len(number) == 1 && len(word) < shortestWord
+	return precedesWord && (number == "2" || isToolWord(word)) || (isInside || precedesWord) && len(word) < shortestWord
 }
 
-// isVersion recognises the number of node18 or manylinux2014, but not that of postgres123 or spring2024.
+// isVersion recognises the number of node18, Python312 or windows2022, but not that of postgres123 or spring2024.
 func isVersion(word, number string) bool {
-	if strs.InList(" windows manylinux python ", word) {
+	switch strings.ToLower(word) {
+	case "windows", "manylinux":
 		return !isCounting(number)
+	case "python":
+		return len(number) <= 3 && oneOf("23", number[0])
 	}
 	return isToolWord(word) && len(number) == 2 && isLower(word[0])
+}
+
+// isNumberOf recognises a number that a joiner sets after its word: node-18, utf-8, iso-8859.
+func isNumberOf(word, number string) bool {
+	if len(number) <= 2 {
+		return isToolWord(word) && isLower(word[0])
+	}
+	return isVersion(word, number) || !isCounting(number) && vocabulary.Has(vocabulary.Name, word, number)
 }
 
 func (w *wording) addWord(word string, isPublic bool) {
@@ -134,7 +149,7 @@ func (w *wording) addWord(word string, isPublic bool) {
 	switch {
 	case isPublic:
 		w.public++
-	case vocabulary.Has(vocabulary.Common, word):
+	case vocabulary.Has(vocabulary.Common, word), vocabulary.IsCredential(word):
 		w.common++
 	case isJoined:
 		w.rare++
@@ -147,18 +162,15 @@ func (w *wording) addWord(word string, isPublic bool) {
 func (w *wording) addNumber(number string, left, right byte) {
 	word := w.previous
 	w.previous = ""
-	isShort := len(number) <= 2
 	switch {
 	case word == "", isCommonNumber(number) && !oneOf(symbols, left):
 	case (left == '.' || right == '.') && len(number) <= 3 && !isCounting(number): // of a version
 	case left == '-' && len(word) <= 4 && all(word, isUpper) && !isCounting(number): // of an error's code
-	case isShort && isToolWord(word) && isLower(word[0]), left == '-' && isVersion(word, number):
-	case oneOf(symbols, left), isCounting(number):
-		w.isNumbered = true
-	case isShort:
-		w.isNumbered = w.isNumbered || !vocabulary.Has(vocabulary.Name, word, vocabulary.Number)
+	case oneOf(symbols, left):
+		w.isNumbered = w.isNumbered || len(number) > 2 || !isNumberOf(word, number)
+	case len(number) <= 2 && vocabulary.Has(vocabulary.Name, word, vocabulary.Number):
 	default:
-		w.isNumbered = w.isNumbered || !vocabulary.Has(vocabulary.Name, word, number)
+		w.isNumbered = w.isNumbered || !isNumberOf(word, number)
 	}
 }
 

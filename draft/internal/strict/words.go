@@ -15,19 +15,19 @@ import (
 //go:embed common.txt
 var commonWords string
 
-// toolWords are the names of tools, systems and formats that commonWords lacks.
+// toolWords are the names of tools, systems and formats, and their own terms. They are public, though some are passwords too.
 const toolWords = `alpine amazon android angular ansible apache apk apt artifact async aws azure babel bash bazel boto brew browser
 bucket bundle bundler cargo centos chrome chromium clang cli cloud cluster cmake compose composer conda container cpython css csv cuda curl cypress
 debian deno deploy deployment dev django docker dom dotnet electron elixir erlang errno eslint express fedora firefox flake flask gcc gcloud gem
 gems git github gitlab gnu gradle graphql grpc headless helm homebrew http https ios java javac javascript jdbc jdk jenkins jest job jre json jsx junit jvm
-kafka kotlin kube kubectl kubernetes lambda laravel lint linux llvm localhost lua macos make manylinux mariadb maven mingw mocha mongo mongodb msvc musl mvn
+kafka kotlin kube kubectl kubernetes lambda laravel lint linux llvm localhost lua macos make manylinux mariadb master maven mingw mocha mongo mongodb msvc musl mvn
 mypy mysql nginx ninja node nodejs npm npx numpy nvm oauth openjdk openssl oracle pandas perl php phpunit pip pipeline playwright plugin pnpm pod
 postgres postgresql prettier prod production psql psycopg pyenv pylint pypy pytest python qemu rails rake react redis registry repo rspec rsync rubocop ruby
 runner rust rustc rustup rvm sass sbt scala scss sdk server shell spec spring sql sqlite ssh ssl staging sudo swift systemd tcp terraform tls toml torch tox
 travis tsc tsx typescript ubuntu urllib utf venv vite vitest vue web webpack wget wheel windows worker workflow xcode xml yaml yarn yml`
 
 // passwordWords are common in programs, but more so in passwords.
-const passwordWords = "secret password pass admin hello master super magic welcome star"
+const passwordWords = "secret password pass admin hello super magic welcome star"
 
 // familiarWords says of each whether it is a tool's name. It is built on first use, and costs nothing at start-up.
 var familiarWords struct {

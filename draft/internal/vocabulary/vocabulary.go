@@ -20,7 +20,7 @@ import (
 // Fact is something that holds for a word or a pair of words in public software.
 type Fact byte
 
-// The facts. In a pair, [Number] stands for any small number.
+// The facts. In a name, [Number] stands for any small number.
 const (
 	Public   Fact = iota // the word is far more likely to be meant than to be a password
 	Common               // the word is frequent, though it may be a password where it stands as a value

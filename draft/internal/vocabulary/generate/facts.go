@@ -19,9 +19,11 @@ const (
 	leastForShort    = 30 // most strings of four letters are found somewhere, and so are pieces of encoded data
 	leastForCommon   = 300
 	widespread       = 900  // for a word to be common, whoever has it as a password
-	frequent         = 3500 // for it to be public, unless it is a favourite password
+	frequent         = 2500 // for it to be public, unless it is a favourite password
 	everywhere       = 9000 // for it to be public even so
 )
+
+const longWord = 14
 
 // A password's share of all passwords falls with its rank. So a word's votes times
 // its rank say how much more likely it is to be meant, and must reach leastOdds.
@@ -81,6 +83,9 @@ func (e *evidence) isPublic(word string) bool {
 	if len(word) <= 4 || strings.ContainsAny(strings.TrimRight(word, "0123456789"), "0123456789") {
 		least = leastForShort
 	}
+	if len(word) >= longWord && e.foreign.has(word) { // few projects are translated, and few passwords are such a word
+		return votes > 0
+	}
 	rank := e.rankOf(word)
 	return votes >= least && votes*rank >= leastOdds || votes >= frequent && rank > rankOfFavourite || votes >= everywhere
 }
@@ -106,8 +111,10 @@ func (e *evidence) isPlain(word string) bool {
 }
 
 func (e *evidence) isSentence(u usage) bool {
-	needsNeighbour := func(word string) bool { return isWord(word) && !e.isPublic(word) }
-	return u.gap == space && e.votes[u] >= leastForSentence && (needsNeighbour(u.first) || needsNeighbour(u.second))
+	supports := func(neighbour, word string) bool { // a short neighbour may be beside any word
+		return len(neighbour) > 3 && !isNumber(neighbour) && isWord(word) && !e.isPublic(word)
+	}
+	return u.gap == space && e.votes[u] >= leastForSentence && (supports(u.first, u.second) || supports(u.second, u.first))
 }
 
 func (e *evidence) isName(u usage) bool {
