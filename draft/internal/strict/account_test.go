@@ -102,9 +102,9 @@ func TestATestsNameStaysButNotItsValues(t *testing.T) {
 
 func TestAToolsNameDoesNotAccountForAValueOfData(t *testing.T) {
 	p := new(project)
-	p.data.AddFile("a: deploy42\nb: spring_system_cookie\nc: ubuntu-22.04\nd: node-version\n")
-	got := New(p).Text("deploy42 or spring_system_cookie on ubuntu-22.04 with node-version")
-	if anyMarker.ReplaceAllString(got, "█") != "█ or █ on ubuntu-22.04 with node-version" {
+	p.data.AddFile("a: deploy42\nb: spring_system_cookie\nc: ubuntu-22.04\nd: node-version\ne: billing-staging\n")
+	got := New(p).Text("billing-staging/x, deploy42 or spring_system_cookie on ubuntu-22.04 with node-version")
+	if anyMarker.ReplaceAllString(got, "█") != "█/x, █ or █ on ubuntu-22.04 with node-version" {
 		t.Error(got)
 	}
 }

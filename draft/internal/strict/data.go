@@ -88,6 +88,9 @@ func mayBePrivate(term string) bool {
 	if isPublicWord(term) {
 		return false
 	}
+	if r := recipeOf(term); r.isNovel && r.stock > 0 && !isFileName(term) {
+		return true
+	}
 	hasWord, hasTool := false, false
 	for _, word := range vocabulary.Words(term) {
 		hasWord, hasTool = hasWord || len(word) > 2 && !isDigit(word[0]), hasTool || isToolWord(word)

@@ -63,6 +63,18 @@ func isStock(word string) bool {
 	return strs.InList(stockWords, strings.ToLower(word)) || vocabulary.IsCredential(word)
 }
 
+// isRunTogether recognises several stock words or fillers with nothing between: dbadmin, foobarbaz.
+func isRunTogether(word string) bool {
+	const longest = 24
+	isPart := func(part string) bool { return isStock(part) || strs.InList(" foo bar baz qux ", part) }
+	for at := 2; at < len(word) && len(word) <= longest; at++ {
+		if isPart(word[:at]) && (isPart(word[at:]) || isRunTogether(word[at:])) {
+			return true
+		}
+	}
+	return false
+}
+
 // isMadeUp recognises dev-secret, my_api_key, ChangeMe and DEV2025. A name
 // such as invalid_password says what is wrong with a secret, and is not one.
 func isMadeUp(term string) bool {
@@ -90,12 +102,13 @@ func (p place) holdsSecret() bool {
 		return true
 	}
 	switch r := recipeOf(term); {
-	case isDigit(term[0]), isNotation(term), p.isInPath(), isQualifiedType(term), r.isPlugin(term):
+	case isDigit(term[0]), isNotation(term), p.isFolder(), isQualifiedType(term), r.isPlugin(term):
 		return false
 	case isWord(term):
-		return p.isSetOff() && len(term) >= shortestPassword && vocabulary.Has(vocabulary.Plain, term) && !p.isState()
+		isDoubtful := vocabulary.Has(vocabulary.Plain, term) || isRunTogether(strings.ToLower(term))
+		return isDoubtful && len(term) >= shortestPassword && p.isSetOff() && !p.isState()
 	default:
-		isPassphrase := r.words >= 3 && r.plain > 0 && !strings.Contains(term, "_") && strings.ContainsAny(term, "-.")
+		isPassphrase := r.words >= 3 && r.plain > 0 && !strs.InList(smallWords, r.first) && !strings.Contains(term, "_") && strings.ContainsAny(term, "-.")
 		return r.isNovel && (2*r.stock >= r.words || isPassphrase || p.isSetOff())
 	}
 }

@@ -80,10 +80,9 @@ func (p place) isErrorsCode() bool {
 	return gap == " " && (previous == "error" || previous == "warning") && isUpper(p.term()[0]) && isCode(p.term())
 }
 
-func (p place) isInPath() bool {
-	_, gapBefore := p.before()
+func (p place) isFolder() bool {
 	_, gapAfter := p.after()
-	return strings.HasSuffix(gapBefore, "/") || strings.HasPrefix(gapAfter, "/")
+	return oneOf(`/\`, byteAt(gapAfter, 0)) && len(gapAfter) <= len(`\\`) && !strings.ContainsAny(gapAfter, `'"`)
 }
 
 // hasUsualNeighbour reports whether public software has the term beside the same word. A small one may be beside any.
