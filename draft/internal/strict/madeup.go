@@ -59,6 +59,12 @@ func (r recipe) isPlugin(term string) bool {
 	return strings.HasPrefix(term, r.first+"-") && isToolWord(r.first) && !isStock(r.first) && !isStock(r.last) && !r.hasNumber
 }
 
+// isPassphrase recognises chop-reset-history, but not a linter's no-multiple-blanks.
+func (r recipe) isPassphrase(term string) bool {
+	isHyphenated := strings.ContainsAny(term, "-.") && !strings.Contains(term, "_")
+	return isHyphenated && r.words >= 3 && r.plain > 0 && !strs.InList(smallWords, r.first)
+}
+
 func isStock(word string) bool {
 	return strs.InList(stockWords, strings.ToLower(word)) || vocabulary.IsCredential(word)
 }
@@ -108,8 +114,7 @@ func (p place) holdsSecret() bool {
 		isDoubtful := vocabulary.Has(vocabulary.Plain, term) || isRunTogether(strings.ToLower(term))
 		return isDoubtful && len(term) >= shortestPassword && p.isSetOff() && !p.isState()
 	default:
-		isPassphrase := r.words >= 3 && r.plain > 0 && !strs.InList(smallWords, r.first) && !strings.Contains(term, "_") && strings.ContainsAny(term, "-.")
-		return r.isNovel && (2*r.stock >= r.words || isPassphrase || p.isSetOff())
+		return r.isNovel && (2*r.stock >= r.words || r.isPassphrase(term) || p.isSetOff())
 	}
 }
 
