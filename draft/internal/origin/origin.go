@@ -26,6 +26,7 @@ const maxFrameFiles = 24
 // Crash is the [strict.Origins] of one crash. It is safe for concurrent use.
 type Crash struct {
 	shown   func() *strict.Code // what the tombstone itself shows to be code
+	tests   func() *strict.Code // the names of its tests, which may be made of values
 	folders func() []*folder
 	files   func() []*strict.Code // of the frames and the program
 }
@@ -37,6 +38,7 @@ func Of(t *tombstone.Tombstone, output string) *Crash {
 	dir := sync.OnceValues(func() (string, bool) { return folderOf(t) })
 	return &Crash{
 		shown: sync.OnceValue(func() *strict.Code { return shownIn(t, output) }),
+		tests: sync.OnceValue(func() *strict.Code { return testsIn(t) }),
 		folders: sync.OnceValue(func() []*folder {
 			dir, _ := dir()
 			return foldersOf(dir)
@@ -54,6 +56,7 @@ func Of(t *tombstone.Tombstone, output string) *Crash {
 func Within(t *tombstone.Tombstone, output string) *Crash {
 	return &Crash{
 		shown:   sync.OnceValue(func() *strict.Code { return shownIn(t, output) }),
+		tests:   sync.OnceValue(func() *strict.Code { return testsIn(t) }),
 		folders: func() []*folder { return nil },
 		files:   func() []*strict.Code { return nil },
 	}
@@ -61,7 +64,7 @@ func Within(t *tombstone.Tombstone, output string) *Crash {
 
 // InCode implements [strict.Origins].
 func (c *Crash) InCode(term string) bool {
-	return c.shown().Has(term) ||
+	return c.shown().Has(term) || c.tests().Has(term) && !c.InData(term) ||
 		slices.ContainsFunc(c.folders(), func(f *folder) bool { return f.code().Has(term) }) ||
 		slices.ContainsFunc(c.files(), func(code *strict.Code) bool { return code.Has(term) })
 }
@@ -108,12 +111,17 @@ func shownIn(t *tombstone.Tombstone, output string) *strict.Code {
 	for _, cause := range t.Causes {
 		code.AddNames(cause.ErrorName + " " + cause.Location)
 	}
+	addCommand(code, argvOf(t))
+	return code
+}
+
+func testsIn(t *tombstone.Tombstone) *strict.Code {
+	code := new(strict.Code)
 	for _, bug := range t.Failures {
 		for _, test := range bug.Tests {
 			code.AddTest(test)
 		}
 	}
-	addCommand(code, argvOf(t))
 	return code
 }
 

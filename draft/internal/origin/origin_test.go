@@ -64,6 +64,12 @@ func TestProjectFramesAndProgramAreCode(t *testing.T) {
 	}
 }
 
+func TestATestsNameDoesNotAccountForData(t *testing.T) {
+	crash := crashIn(t, write(t, map[string]string{"config.yml": "relay: plumvalue"}))
+	crash.Failures = []tombstone.Bug{{Tests: []string{"the plumifier logs in with plumvalue"}}}
+	checkCode(t, crash, "plumifier", "plumvalue")
+}
+
 func TestSourceOnTheCommandLineIsCode(t *testing.T) {
 	crash := crashIn(t, "")
 	crash.Command = `python3 -c 'import plumcode; login("ada", "plumvalue")' plumargument`

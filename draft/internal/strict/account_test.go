@@ -91,11 +91,11 @@ func TestValuesOfDataGoThoughTheyAreVocabulary(t *testing.T) {
 
 func TestATestsNameStaysButNotItsValues(t *testing.T) {
 	p := new(project)
-	for _, name := range []string{"test_password", "TestLogin/test_secret", "test_login[plumtractor]", "Plumifier sends a receipt"} {
+	for _, name := range []string{"test_password", "TestLogin/test_secret", "test_login[plumtractor]", `Plumifier sends a receipt to "figtractor" and it's plumified`} {
 		p.code.AddTest(name)
 	}
-	got := New(p).Text("in test_password, TestLogin/test_secret, test_login[plumtractor] and Plumifier sends a receipt")
-	if anyMarker.ReplaceAllString(got, "█") != "in test_password, TestLogin/█, test_login[█] and Plumifier sends a receipt" {
+	got := New(p).Text("in test_password, TestLogin/test_secret, test_login[plumtractor] and Plumifier sends a receipt to 'figtractor', plumified")
+	if anyMarker.ReplaceAllString(got, "█") != "in test_password, TestLogin/█, test_login[█] and Plumifier sends a receipt to '█', plumified" {
 		t.Error(got)
 	}
 }

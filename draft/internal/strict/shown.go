@@ -74,9 +74,10 @@ func isSharedLibrary(term string) bool {
 	return strings.HasPrefix(name, "lib") && isDigit(byteAt(version, 0))
 }
 
-// AddTest adds the name of a test, less its parameters.
+// AddTest adds the name of a test, less its parameters and what it quotes.
 func (c *Code) AddTest(name string) {
 	name, _, _ = strings.Cut(name, "[")
+	name = withoutQuotations(name)
 	c.AddMessage(name)
 	c.AddOutput(name)
 	for start, end := range termsOf(name) {
@@ -84,6 +85,20 @@ func (c *Code) AddTest(name string) {
 			c.add(term, asName)
 		}
 	}
+}
+
+func withoutQuotations(text string) string {
+	var kept strings.Builder
+	for at := 0; at < len(text); at++ {
+		if oneOf(`'"`, text[at]) {
+			if l, ok := literalAt(text, 0, at); ok {
+				at = l.after - 1
+				continue
+			}
+		}
+		kept.WriteByte(text[at])
+	}
+	return kept.String()
 }
 
 // isTestOrError recognises such a name wherever it stands, unless it could be a made-up secret: TestPassword99, test_user123.
