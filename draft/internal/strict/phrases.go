@@ -38,7 +38,7 @@ func (p place) phrase(origins Origins) (first, last place, ok bool) {
 	first, last = p, p
 	for q := start; q.at <= end.at; q.at++ {
 		word := q.term()
-		isUsual := isPublicWord(word) || isFamiliar(word) || strings.HasSuffix(word, "ed")
+		isUsual := len(word) < shortestWord || isPublicWord(word) || isFamiliar(word) || strings.HasSuffix(word, "ed")
 		if !isUsual && !q.hasUsualNeighbour() && !origins.InCode(word) {
 			first.at, last.at = min(first.at, q.at), max(last.at, q.at)
 		}

@@ -98,16 +98,25 @@ func isTelling(word string) bool {
 }
 
 // isPlainWord reports whether the term is a word that is too short to be a password
-// by itself, or stands in running text and is seldom chosen as one.
+// by itself, or stands in running text and is seldom one there.
 func (p place) isPlainWord() bool {
 	word := p.term()
 	switch {
-	case isShortWord(stemOf(word)):
+	case isShortWord(stemOf(word)), p.isActor():
 		return true
 	case isOtherScript(word):
 		return !p.isQuoted() && !strings.ContainsAny(word, "0123456789")
 	}
 	return isWord(word) && vocabulary.Has(vocabulary.Plain, word) && !p.isSetOff() && (!p.endsLine() || strings.HasSuffix(word, "ed"))
+}
+
+// isActor recognises the word that opens "mailer exited", which names a program or a service. A value does no such thing.
+func (p place) isActor() bool {
+	const deeds = " failed refused closed exited crashed died stopped timed returned responded disconnected "
+	previous, gapBefore := p.before()
+	next, gapAfter := p.after()
+	opensClause := previous == "" || strings.HasSuffix(gapBefore, ": ")
+	return opensClause && gapAfter == " " && strs.InList(deeds, next) && isWord(p.term())
 }
 
 // isOtherScript reports whether a term is not in Latin letters. Few passwords are, and the vocabulary has fewer such words.
