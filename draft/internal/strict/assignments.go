@@ -77,8 +77,7 @@ func (s *scanner) findTracedArguments() {
 // isUnfamiliar is the test for a value in a place that holds names as often as
 // data. It keeps paths, flags, sentences, small numbers and public names.
 func isUnfamiliar(value string) bool {
-	const shortestValue = 6
-	if len(value) < shortestValue || isPath(value) || value[0] == '-' || value[0] == '$' || strings.Contains(value, markerOpen) {
+	if len(value) < shortestPassword || isPath(value) || value[0] == '-' || value[0] == '$' || strings.Contains(value, markerOpen) {
 		return false
 	}
 	w := wordingOf(value)

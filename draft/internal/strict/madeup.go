@@ -62,7 +62,7 @@ func (r recipe) isPlugin(term string) bool {
 // isPassphrase recognises chop-reset-history, but not a linter's no-multiple-blanks.
 func (r recipe) isPassphrase(term string) bool {
 	isHyphenated := strings.ContainsAny(term, "-.") && !strings.Contains(term, "_")
-	return isHyphenated && r.words >= 3 && r.plain > 0 && !strs.InList(smallWords, r.first)
+	return isHyphenated && r.words >= 3 && r.plain > 0 && !isSmallWord(r.first)
 }
 
 func isStock(word string) bool {
@@ -83,8 +83,9 @@ func isRunTogether(word string) bool {
 
 // isMadeUp recognises dev-secret, my_api_key, ChangeMe and DEV2025. A name
 // such as invalid_password says what is wrong with a secret, and is not one.
-func isMadeUp(term string) bool {
-	r := recipeOf(term)
+func isMadeUp(term string) bool { return recipeOf(term).isMadeUp(term) }
+
+func (r recipe) isMadeUp(term string) bool {
 	switch {
 	case isFileName(term), isDigit(term[0]), r.words == 1 && !r.hasNumber:
 		return false
@@ -100,22 +101,24 @@ func isMadeUp(term string) bool {
 func (p place) holdsSecret() bool {
 	term := p.term()
 	isVariable := strings.ToUpper(term) == term && strings.Contains(term, "_")
-	if p.isKey() || isVariable || isFileName(term) {
+	switch {
+	case p.isKey(), isVariable, isFileName(term):
 		return false
-	}
-	member := term[strings.LastIndexByte(term, '.')+1:] // a runtime puts a value after the name of its type
-	if isMadeUp(term) || isMadeUp(member) && !all(member, isAlnum) || p.isLabelled() || p.endsInSymbol() {
+	case p.isLabelled(), p.endsInSymbol():
 		return true
-	}
-	switch r := recipeOf(term); {
-	case isDigit(term[0]), isNotation(term), p.isFolder(), isQualifiedType(term), r.isPlugin(term):
-		return false
 	case isWord(term):
 		isDoubtful := vocabulary.Has(vocabulary.Plain, term) || isRunTogether(strings.ToLower(term))
-		return isDoubtful && len(term) >= shortestPassword && p.isSetOff() && !p.isState()
-	default:
-		return r.isNovel && (2*r.stock >= r.words || r.isPassphrase(term) || p.isSetOff())
+		return isDoubtful && len(term) >= shortestPassword && !p.isFolder() && p.isSetOff() && !p.isState()
 	}
+	r := recipeOf(term)
+	member := term[strings.LastIndexByte(term, '.')+1:] // a runtime puts a value after the name of its type
+	switch {
+	case r.isMadeUp(term), member != term && !all(member, isAlnum) && isMadeUp(member):
+		return true
+	case isDigit(term[0]), isNotation(term), p.isFolder(), isQualifiedType(term), r.isPlugin(term):
+		return false
+	}
+	return r.isNovel && (2*r.stock >= r.words || r.isPassphrase(term) || p.isSetOff())
 }
 
 func isQualifiedType(term string) bool {

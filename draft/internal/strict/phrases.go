@@ -13,6 +13,8 @@ import (
 const smallWords = " a an the of to in on at by for from with without into as and or but if when than that this it its" +
 	" is are was were be been has have had do does did can cannot could will would should must may not no "
 
+func isSmallWord(word string) bool { return strs.InList(smallWords, strings.ToLower(word)) }
+
 // phrase returns the first and the last word of the passphrase that the term, an unusual word, is in.
 // It is false for two words, which a message has too: "unfulfilled expectations".
 func (p place) phrase(origins Origins) (first, last place, ok bool) {
@@ -52,7 +54,7 @@ func (p place) continuesPhrase(direction int) bool {
 	if direction < 0 {
 		word, gap = p.before()
 	}
-	return gap == " " && isWord(word) && isUpper(word[0]) == isUpper(p.term()[0]) && !strs.InList(smallWords, strings.ToLower(word))
+	return gap == " " && isWord(word) && isUpper(word[0]) == isUpper(p.term()[0]) && !isSmallWord(word)
 }
 
 func hasSmallWord(text string) bool {

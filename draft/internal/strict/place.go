@@ -74,8 +74,8 @@ func (p place) isState() bool {
 	return strs.InList(" status state result reason error done level syscall ", lastWord(previous))
 }
 
-// isErrorsCode recognises the code of any tool in "error NETSDK1004".
-func (p place) isErrorsCode() bool {
+// isDiagnosticID recognises the code of any tool in "error NETSDK1004".
+func (p place) isDiagnosticID() bool {
 	previous, gap := p.before()
 	return gap == " " && (previous == "error" || previous == "warning") && isUpper(p.term()[0]) && isCode(p.term())
 }
@@ -94,7 +94,7 @@ func (p place) hasUsualNeighbour() bool {
 }
 
 func isTelling(word string) bool {
-	return len(word) > shortestWord && !strs.InList(smallWords, strings.ToLower(word))
+	return len(word) > shortestWord && !isSmallWord(word)
 }
 
 // isPlainWord reports whether the term is a word that is too short to be a password

@@ -10,7 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/fatal-guard/fatal-guard/internal/base/parallel"
 )
 
 // leastUsers gives the sections of Debian that hold developers' tools and
@@ -87,24 +88,18 @@ func chooseProjects(packages []entry) []project {
 // download fetches the packages that dir lacks, and returns the file of each
 // package there. Apt reports those that it cannot get, and the rest is of use without them.
 func download(dir string, names []string) (map[string]string, error) {
-	const batch, streams = 50, 4
+	const batch = 50
 	have, err := archivesIn(dir)
 	if err != nil {
 		return nil, err
 	}
 	missing := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return have[name] != "" })
-	var running sync.WaitGroup
-	slots := make(chan struct{}, streams)
-	for some := range slices.Chunk(missing, batch) {
-		slots <- struct{}{}
-		running.Go(func() {
-			get := exec.Command("apt-get", append([]string{"download", "-qq"}, some...)...)
-			get.Dir, get.Stderr = dir, os.Stderr
-			_ = get.Run()
-			<-slots
-		})
-	}
-	running.Wait()
+	batches := slices.Collect(slices.Chunk(missing, batch))
+	parallel.Write(len(batches), func(i int) {
+		get := exec.Command("apt-get", append([]string{"download", "-qq"}, batches[i]...)...)
+		get.Dir, get.Stderr = dir, os.Stderr
+		_ = get.Run()
+	})
 	return archivesIn(dir)
 }
 
