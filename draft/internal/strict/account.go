@@ -56,7 +56,7 @@ func (s *scanner) findUnaccounted(origins Origins) {
 			if (!p.accountsForNumber() || origins.InData(text) && !p.measures()) && !origins.InCode(text) {
 				s.add(t.start, t.end, kindValue)
 			}
-		case p.isWordOfSentence(), p.isDiagnosticID():
+		case p.isWordOfSentence(origins), p.isDiagnosticID():
 		case !accounted(text), p.holdsSecret() && !isFromCode(text, origins):
 			switch first, last, isPhrase := p.phrase(origins); {
 			case isPhrase:

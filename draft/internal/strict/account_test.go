@@ -100,6 +100,15 @@ func TestATestsNameStaysButNotItsValues(t *testing.T) {
 	}
 }
 
+func TestACommonWordInADataFileStaysOnlyBesideItsUsualNeighbour(t *testing.T) {
+	p := new(project)
+	p.data.AddFile("relay: shadow\nmode: access\n")
+	got := New(p).Text("login with shadow was rejected; access denied for shadow on the internet")
+	if anyMarker.ReplaceAllString(got, "█") != "login with █ was rejected; access denied for █ on the internet" {
+		t.Error(got)
+	}
+}
+
 func TestAToolsNameDoesNotAccountForAValueOfData(t *testing.T) {
 	p := new(project)
 	p.data.AddFile("a: deploy42\nb: spring_system_cookie\nc: ubuntu-22.04\nd: node-version\ne: billing-staging\n")

@@ -48,7 +48,7 @@ func (p place) after() (term, gap string) {
 }
 
 // isWordOfSentence reports whether the term is a word that its place or its neighbours account for.
-func (p place) isWordOfSentence() bool {
+func (p place) isWordOfSentence(origins Origins) bool {
 	word := p.term()
 	if !isWord(word) {
 		return false
@@ -56,7 +56,7 @@ func (p place) isWordOfSentence() bool {
 	previous, gapBefore := p.before()
 	next, gapAfter := p.after()
 	switch {
-	case vocabulary.Has(vocabulary.Common, word) && (!p.isSetOff() || p.isState() || strings.HasSuffix(word, "ed")):
+	case vocabulary.Has(vocabulary.Common, word) && (!p.isSetOff() || p.isState() || strings.HasSuffix(word, "ed")) && !origins.InData(word):
 		return true
 	case gapBefore == "/" && vocabulary.Has(vocabulary.Name, previous, word), gapAfter == "/" && vocabulary.Has(vocabulary.Name, word, next):
 		return true
