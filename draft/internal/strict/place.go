@@ -56,7 +56,7 @@ func (p place) isWordOfSentence(origins Origins) bool {
 	previous, gapBefore := p.before()
 	next, gapAfter := p.after()
 	switch {
-	case vocabulary.Has(vocabulary.Common, word) && (!p.isSetOff() || p.isState() || strings.HasSuffix(word, "ed")) && !origins.InData(word):
+	case p.isCommonInSentence() && (isShortWord(word) || !origins.InData(word)):
 		return true
 	case gapBefore == "/" && vocabulary.Has(vocabulary.Name, previous, word), gapAfter == "/" && vocabulary.Has(vocabulary.Name, word, next):
 		return true
@@ -66,6 +66,10 @@ func (p place) isWordOfSentence(origins Origins) bool {
 		return true
 	}
 	return p.hasUsualNeighbour()
+}
+
+func (p place) isCommonInSentence() bool {
+	return vocabulary.Has(vocabulary.Common, p.term()) && (!p.isSetOff() || p.isState() || strings.HasSuffix(p.term(), "ed"))
 }
 
 // isState recognises the word that says how something went: status: success.
