@@ -106,6 +106,7 @@ func TestBackgroundJobStopsForInputUntilBroughtForward(t *testing.T) {
 		l.until("the job to go on", func() bool { return state(wrapper) != "T" })
 		s.enter("this")
 		s.expect(`heard this\.`)
+		l.equal("status", s.prompt(), 0)
 	})
 }
 
@@ -120,6 +121,7 @@ func TestRunningJobBroughtForwardGetsTheKeys(t *testing.T) {
 	s.expect(`bash command\r\n`)
 	s.enter("this")
 	s.expect(`heard this\.`)
+	l.equal("status", s.prompt(), 0)
 }
 
 func TestSignalsOnAConsole(t *testing.T) {

@@ -112,6 +112,7 @@ func TestCommandFedByAPipeCanStillAskTheTerminal(t *testing.T) {
 			s.expect("asking")
 			s.enter("yes")
 			s.expect(`heard yes\.`)
+			s.prompt()
 		})
 	}
 }

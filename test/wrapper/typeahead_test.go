@@ -123,6 +123,7 @@ func TestCommandThatPollsGetsItsLineWithoutTIOCSTI(t *testing.T) {
 				s.expect("asking")
 				s.enter(test.answer)
 				s.expect(`heard ` + test.answer + `\.`)
+				s.prompt()
 			})
 		})
 	}
