@@ -100,11 +100,11 @@ func TestATestsNameStaysButNotItsValues(t *testing.T) {
 	}
 }
 
-func TestACommonWordInADataFileStaysOnlyBesideItsUsualNeighbour(t *testing.T) {
+func TestAPasswordInADataFileGoesFromASentenceButItsEverydayWordsStay(t *testing.T) {
 	p := new(project)
-	p.data.AddFile("relay: shadow\nmode: access\n")
-	got := New(p).Text("login with shadow was rejected; access denied for shadow on the internet")
-	if anyMarker.ReplaceAllString(got, "█") != "login with █ was rejected; access denied for █ on the internet" {
+	p.data.AddFile("relay: shadow\nmode: access\nstep: connect\n")
+	got := New(p).Text("login with shadow was rejected; access denied for shadow on the internet, could not connect to it")
+	if anyMarker.ReplaceAllString(got, "█") != "login with █ was rejected; access denied for █ on the internet, could not connect to it" {
 		t.Error(got)
 	}
 }

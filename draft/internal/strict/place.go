@@ -56,7 +56,7 @@ func (p place) isWordOfSentence(origins Origins) bool {
 	previous, gapBefore := p.before()
 	next, gapAfter := p.after()
 	switch {
-	case p.isCommonInSentence() && (isShortWord(word) || !origins.InData(word)):
+	case p.isCommonInSentence() && (isShortWord(word) || isFamiliar(word) || !origins.InData(word)):
 		return true
 	case gapBefore == "/" && vocabulary.Has(vocabulary.Name, previous, word), gapAfter == "/" && vocabulary.Has(vocabulary.Name, word, next):
 		return true
